@@ -1,0 +1,1 @@
+"""Building trees: `linkage`, its choice of engine, and the engines."""

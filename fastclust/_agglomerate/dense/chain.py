@@ -1,0 +1,90 @@
+"""The nearest-neighbour chain (Murtagh 1983), and Prim's algorithm for single linkage."""
+
+from ..._distance.source import Source
+from ..._runtime.arrays import Floats, Ints
+from ..._runtime.jit import helper, kernel
+from ..._runtime.simd import LANES, bits, load, window
+from ..margin import Margin, reach, watches_ties
+from ..rules import SINGLE, Method
+from .table import (
+    CURSOR,
+    DEPTH,
+    DONE,
+    SPARE_ROWS,
+    STRIDE,
+    Table,
+    begin,
+    fetch,
+    merge,
+    nearest,
+    release,
+    squeeze,
+)
+
+
+@helper
+def _has_runner_up(row: Floats, dead: Floats, limit: float) -> bool:
+    seen = False
+    for c in range(0, len(row), LANES):
+        close = bits(load(row, c) + load(dead, c) <= limit)
+        if close:
+            if seen or close & (close - 1):
+                return True
+            seen = True
+    return False
+
+
+@kernel
+def follow_chain(
+    source: Source, table: Table, method: Method, margin: Margin, chain: Ints, steps: int
+) -> int:
+    """Take some steps. Return the merges done so far, or -1 on meeting a tie within the margin."""
+    state = table.state
+    begin(table)
+    for _ in range(steps):
+        if state[DONE] == len(table.merges):
+            break
+        if state[DEPTH] == 0:
+            while table.dead[state[CURSOR]] != 0.0:
+                state[CURSOR] += 1
+            chain[0], state[DEPTH] = state[CURSOR], 1
+        depth = state[DEPTH]
+        tip, previous = chain[depth - 1], chain[max(depth - 2, 0)]
+        for column in (previous, tip):
+            start = fetch(source, table, method.rooted, column, 0)
+        row = window(table.pool, start, state[STRIDE])
+        neighbor, height = nearest(row, table.dead, 0)
+        if watches_ties(margin) and _has_runner_up(row, table.dead, reach(margin, height)):
+            return -1
+        if row[previous] > height:
+            chain[depth], state[DEPTH] = neighbor, depth + 1
+            # An original item far down a long chain can read its row again later.
+            deep = chain[max(depth - SPARE_ROWS, 0)]
+            if depth >= SPARE_ROWS and table.row[deep] > 0 and not table.merged[deep]:
+                release(table, deep)
+                table.unread[deep] = table.item[deep]
+            continue
+        merge(table, method.rule, min(tip, previous), max(tip, previous), height)
+        state[DEPTH] = depth - 2
+        if squeeze(source, table):
+            state[CURSOR] = 0
+            for link in range(depth - 2):
+                chain[link] = table.moved[chain[link]]
+    return state[DONE]
+
+
+@kernel
+def grow_tree(source: Source, table: Table, steps: int) -> int:
+    """Add some points to the spanning tree, which lives in column 0."""
+    state = table.state
+    begin(table)
+    for _ in range(min(steps, len(table.merges) - state[DONE])):
+        column, height = 0, 0.0
+        for is_tree in (True, False):
+            row = window(table.pool, fetch(source, table, False, column, 0), state[STRIDE])
+            if is_tree:
+                column, height = nearest(row, table.dead, 0)
+        merge(table, SINGLE, column, 0, height)
+        table.item[0] = table.item[column]  # SciPy records the point added before
+        squeeze(source, table)
+    return state[DONE]

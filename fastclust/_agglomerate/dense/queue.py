@@ -1,0 +1,96 @@
+"""Centroid and median linkage: Müllner's generic algorithm (2011), step for step as in SciPy.
+
+Each cluster but the last keeps a candidate among the higher columns, and a lower bound on its
+distance to all of them. A bound is checked only when it is the least of all.
+"""
+
+from ..._distance.source import Source, distance
+from ..._runtime.arrays import Floats, Ints
+from ..._runtime.jit import helper, kernel
+from ..._runtime.simd import LANES, bits, first_bit, load, sqrt, window
+from ..heap import Heap, change, heapify, remove
+from ..rules import Method
+from .table import BUILT, CURSOR, DONE, STRIDE, WIDTH, Table, begin, fetch, merge, nearest, squeeze
+
+
+@helper
+def _between(source: Source, table: Table, rooted: bool, x: int, y: int) -> float:
+    if table.row[x] > 0:
+        return table.pool[table.row[x] * table.state[STRIDE] + y]
+    if table.row[y] > 0:
+        return table.pool[table.row[y] * table.state[STRIDE] + x]
+    value = distance(source, table.item[x], table.item[y])
+    return sqrt(value) if rooted else value
+
+
+@helper
+def _note_merge(
+    table: Table, heap: Heap, count: int, candidate: Ints, bound: Floats, x: int, y: int
+) -> None:
+    for z in range(x):
+        candidate[z] = y if candidate[z] == x else candidate[z]
+    row = window(table.pool, table.row[y] * table.state[STRIDE], table.state[STRIDE])
+    for c in range(0, y, LANES):
+        closer = bits(load(row, c) + load(table.dead, c) < load(bound, c))
+        while closer:
+            z = c + first_bit(closer)
+            closer &= closer - 1
+            if z < y:
+                candidate[z], bound[z] = y, row[z]
+                change(heap, count, z, row[z])
+
+
+@helper
+def _renumber(table: Table, heap: Heap, count: int, candidate: Ints, bound: Floats) -> None:
+    """Follow a squeeze. `place` is rebuilt anyway, so it serves as scratch."""
+    for at in range(count):
+        old = heap.item[at]
+        heap.item[at] = table.moved[old]
+        heap.place[heap.item[at]] = table.moved[candidate[old]]
+    for at in range(count):
+        z = heap.item[at]
+        candidate[z], bound[z], heap.place[z] = heap.place[z], heap.key[at], at
+
+
+@kernel
+def pop_closest(
+    source: Source,
+    table: Table,
+    method: Method,
+    heap: Heap,
+    candidate: Ints,
+    bound: Floats,
+    steps: int,
+) -> int:
+    """Take some steps, and return the merges done so far."""
+    state = table.state
+    begin(table)
+    for _ in range(steps):
+        count = len(table.merges) - state[DONE]
+        if count == 0:
+            break
+        x = heap.item[0] if state[BUILT] else state[CURSOR]
+        y = candidate[x]
+        # A merge fetches x and y in full; a scan needs only the part of x's row above it.
+        merging = state[BUILT] and bound[x] == _between(source, table, method.rooted, x, y)
+        if merging:
+            for column in (x, y):
+                fetch(source, table, method.rooted, column, 0)
+            remove(heap, count, x)
+            count -= 1
+            merge(table, method.rule, x, y, bound[x])
+            _note_merge(table, heap, count, candidate, bound, x, y)
+            x = y
+        if x < state[WIDTH] - 1:
+            row = window(table.pool, fetch(source, table, method.rooted, x, x + 1), state[STRIDE])
+            candidate[x], bound[x] = nearest(row, table.dead, x + 1)
+            if state[BUILT]:
+                change(heap, count, x, bound[x])
+        if not state[BUILT]:
+            heap.key[x], state[CURSOR] = bound[x], x + 1
+            if x + 1 == count:
+                heapify(heap, count)
+                state[BUILT] = 1
+        elif merging and squeeze(source, table):
+            _renumber(table, heap, count, candidate, bound)
+    return state[DONE]

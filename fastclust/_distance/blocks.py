@@ -1,0 +1,66 @@
+"""Streaming over all pairs in blocks, without caring whether distances are stored or computed."""
+
+import math
+
+import numpy as np
+
+from .._runtime.arrays import Floats, Ints, read_only
+from .._runtime.job import SLICE, Job, spans
+from .._runtime.memory import require_memory
+from .formulas import FALLIBLE
+from .source import Points, Source, Stored, condensed_starts, fill
+
+Span = tuple[int, int]
+
+
+def block(source: Source, rows: Span, columns: Span) -> tuple[Floats, Ints]:
+    """(data, start) such that d(rows[0] + r, j) is data[start[r] + j], for j above that row."""
+    if isinstance(source, Stored):
+        return source.data, source.start[rows[0] : rows[1]]
+    left, right = columns
+    width = right - left
+    size = (rows[1] - rows[0]) * width
+    fallible = isinstance(source, FALLIBLE)
+    data = np.zeros(size) if fallible else np.empty(size)
+    start = np.arange(-left, size - left, width)
+    fill(source, rows[0], left, right, data, start)
+    if fallible and not (data.min() >= 0 and data.max() < math.inf):
+        cell = int(np.argmin((data >= 0) & (data < math.inf)))
+        raise bad_distance(rows[0] + cell // width, left + cell % width, data[cell])
+    return read_only(data), start
+
+
+def bad_distance(i: int, j: int, value: float) -> ValueError:
+    rule = "must not be negative" if -math.inf < value < 0 else "must contain only finite values"
+    return ValueError(
+        f"The condensed distance matrix {rule}. The distance between rows {i} and {j} is {value}."
+    )
+
+
+def block_shape(source: Source) -> tuple[int, int]:
+    """Rows and columns of a block that stays in cache and takes a moment at most."""
+    if isinstance(source, Stored):
+        return 256, 4096
+    return 64, max(64, min(1024, SLICE // source.features // 512 * 8))
+
+
+def condense(points: Points, job: Job, out: Floats | None = None) -> Floats:
+    """All distances, in condensed form and still scaled."""
+    n = points.n
+    pairs = n * (n - 1) // 2
+    if out is None:
+        require_memory(8 * pairs, f"Storing the distances of {n:,} rows", n)
+        out = np.empty(pairs)
+    start = condensed_starts(n)
+    if pairs * (points.features + 8) < SLICE // 8 and not job.progress:
+        fill(points, 0, 0, n, out, start)
+        return out
+    # Whole strips of rows keep each thread on its own pages of the output.
+    width = max(64, SLICE // points.features // 8)
+    tasks = [
+        (top, left, right, start[top:bottom])
+        for top, bottom in spans(n, 64)
+        for left, right in spans(n, width, top)
+    ]
+    job.map("distances", lambda task: fill(points, *task[:3], out, task[3]), tasks)
+    return out

@@ -1,0 +1,174 @@
+"""Turning what a user passed (observations, condensed distances or a matrix) into a source."""
+
+import math
+import warnings
+from typing import Any
+
+import numpy as np
+
+from .._runtime.arrays import Floats, as_floats, require_table
+from .._runtime.jit import kernel
+from .._runtime.job import SLICE, Job, spans
+from .._runtime.memory import require_memory
+from .blocks import bad_distance, condense
+from .formulas import FALLIBLE
+from .metrics import canonical, prepare
+from .pdist import call_on_pairs, rows_of_condensed
+from .scale import exponent_for
+from .source import Source, Stored, condensed_starts, from_condensed, from_square
+
+# Relative to the largest distance, what rounding can explain. Matrices often pass through float32.
+_NOISE = 1e-6
+_ROUNDING = 1e-14  # the same in absolute terms, for 1 - r where every r is 1
+
+
+class ClusterWarning(UserWarning):
+    """The input is valid, but is probably not what was meant."""
+
+
+def as_input(y: Any, metric: Any) -> tuple[Floats, Any]:
+    """The array and the canonical metric, which is "precomputed" for any kind of distances."""
+    stored = metric == "precomputed" or getattr(y, "ndim", None) == 1
+    array = as_floats(y, "y", keep_float32=stored and getattr(y, "size", 0) > SLICE)
+    if array.ndim == 1:
+        return array, "precomputed"
+    if array.ndim != 2:
+        raise ValueError("`y` must be 1 or 2 dimensional.")
+    metric = canonical(metric)
+    if len(array) < 2:
+        raise ValueError(
+            "The number of observations cannot be determined on an empty distance matrix: "
+            f"at least 2 rows are needed, not {len(array)}."
+        )
+    require_table(array, "y", 2)
+    if metric != "precomputed" and looks_like_distances(array):
+        warnings.warn(
+            "The symmetric non-negative hollow observation matrix looks suspiciously like an "
+            'uncondensed distance matrix. If it is one, pass metric="precomputed".',
+            ClusterWarning,
+            stacklevel=3,
+        )
+    return array, metric
+
+
+def looks_like_distances(table: Floats) -> bool:
+    if table.shape[0] != table.shape[1] or not np.all(np.abs(table.diagonal()) <= 1e-8):
+        return False
+    return all(
+        np.all(table[a:b] >= 0) and np.allclose(table[a:b], table[:, a:b].T)
+        for a, b in spans(len(table), 128)
+    )
+
+
+def count_items(array: Floats) -> int:
+    return rows_of_condensed(len(array)) if array.ndim == 1 else len(array)
+
+
+def to_source(array: Floats, metric: Any, job: Job, options: dict[str, Any] | None = None) -> Source:
+    """The source for what `as_input` returned."""
+    if metric == "precomputed":
+        return _check_condensed(array, job) if array.ndim == 1 else _check_square(array, job)
+    if callable(metric):
+        return _check_condensed(call_on_pairs(array, metric, options or {}, job), job)
+    return prepare(array, metric, options or {})
+
+
+def as_source(y: Any, metric: Any, job: Job) -> Source:
+    return to_source(*as_input(y, metric), job)
+
+
+def to_stored(source: Source, job: Job) -> Stored:
+    if isinstance(source, Stored):
+        return source
+    data = condense(source, job)
+    if isinstance(source, FALLIBLE):
+        return _check_condensed(data, job, source.exponent)
+    return from_condensed(data, source.n, source.exponent)
+
+
+@kernel
+def _extremes(bits: Any, first: int, end: int, out: Any) -> None:
+    """The least and greatest bit pattern, which vectorises. A float's sign makes it negative."""
+    part = bits[first:end]
+    low = high = part[0]
+    for k in range(len(part)):
+        low, high = min(low, part[k]), max(high, part[k])
+    out[0], out[1] = low, high
+
+
+def _value_range(data: Floats, job: Job) -> tuple[float, float]:
+    """The least and the greatest value; NaN or infinite if any value is."""
+    bits = data.view(np.int64 if data.itemsize == 8 else np.int32)
+
+    def extremes(span: tuple[int, int]) -> list[float]:
+        out = np.empty(2, data.dtype)
+        _extremes(bits, *span, out.view(bits.dtype))
+        low, high = out.tolist()
+        if math.copysign(1.0, low) < 0:  # negative patterns order backwards
+            part = data[span[0] : span[1]]
+            return [float(part.min()), float(part.max())]
+        return [low, high]
+
+    if len(data) <= SLICE // 8:
+        low, high = extremes((0, len(data)))
+        return low, high
+    parts = np.array(job.map("checking", extremes, spans(len(data), SLICE // 8)))
+    return parts.min(), parts.max()
+
+
+def _clean(data: Floats, start: Any, job: Job) -> tuple[Floats, int, float]:
+    """Distances without negative noise and within range, their exponent, and the noise level."""
+    low, high = _value_range(data, job)
+    noise = _NOISE * high + (_ROUNDING if high < _ROUNDING and low > -_ROUNDING else 0.0)
+    if not (low >= -noise and high < math.inf):
+        floor = -noise if math.isfinite(noise) else -math.inf
+        for first, end in spans(len(data), SLICE):
+            part = data[first:end]
+            for cell in first + np.flatnonzero(~np.isfinite(part) | (part < floor)):
+                n = len(start)
+                begins = start if len(data) == n * n else start + np.arange(1, n + 1)
+                i = int(np.searchsorted(begins, cell, side="right")) - 1
+                raise bad_distance(i, cell - start[i], data[cell])
+    exponent = exponent_for(high)
+    if low < 0 or exponent:
+        require_memory(8 * len(data), "A corrected copy of the distances")
+        original, data = data, np.empty(len(data))
+        for first, end in spans(len(data), SLICE):
+            data[first:end] = np.ldexp(np.maximum(original[first:end], 0.0), -exponent)
+    return data, exponent, noise
+
+
+def _check_condensed(data: Floats, job: Job, exponent: int = 0) -> Stored:
+    start = condensed_starts(rows_of_condensed(len(data)))
+    clean, more, _ = _clean(data, start, job)
+    if clean.flags.writeable:
+        return from_condensed(clean, len(start), exponent + more)
+    return Stored(clean, start, False, exponent)
+
+
+def _check_square(matrix: Floats, job: Job) -> Stored:
+    n = len(matrix)
+    if matrix.shape != (n, n):
+        raise ValueError(f'metric="precomputed" needs a square matrix, not shape {matrix.shape}.')
+    data, exponent, noise = _clean(matrix.reshape(-1), np.arange(0, n * n, n), job)
+    if matrix[i := matrix.diagonal().argmax(), i] > noise:
+        raise ValueError(
+            f"A distance matrix must have a zero diagonal, but row {i} has {matrix[i, i]} there."
+        )
+
+    def asymmetry(rows: tuple[int, int]) -> float:
+        top, bottom = rows
+        worst = 0.0
+        for left, right in spans(n, 256, top):
+            gaps = np.abs(matrix[top:bottom, left:right] - matrix[left:right, top:bottom].T)
+            worst = max(worst, gaps.max())
+            if worst > noise:
+                i, j = np.add(np.unravel_index(gaps.argmax(), gaps.shape), (top, left))
+                raise ValueError(
+                    f"A distance matrix must be symmetric, but row {i}, column {j} has "
+                    f"{matrix[i, j]} and row {j}, column {i} has {matrix[j, i]}."
+                )
+        return worst
+
+    symmetric = not any(job.map("checking", asymmetry, spans(n, 256)))
+    return from_square(data.reshape(n, n), symmetric, exponent)

@@ -1,0 +1,157 @@
+"""The two sources of distances, and the three ways in which kernels read either.
+
+A source's values are the true distances divided by 2 ** exponent, which keeps their squares
+within range whatever the data's scale.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._runtime.arrays import Floats, Ints, read_only
+from .._runtime.jit import generic, kernel
+from .._runtime.simd import LANES, Vec, lane, prefetch, store
+from .tile import Tile, pack, split
+
+
+class Stored(NamedTuple):
+    """Distances in memory: d(i, j) is data[start[i] + j] for i < j, or for all if symmetric."""
+
+    data: Floats
+    start: Ints
+    symmetric: bool
+    exponent: int
+
+    @property
+    def n(self) -> int:
+        return len(self.start)
+
+
+class Points(NamedTuple):
+    """Distances computed on demand. Each metric is a subclass, in `formulas`."""
+
+    rows: Floats  # the features, and for some metrics one more column that they prepared
+    panels: Floats
+    features: int
+    weights: Floats | None
+    constant: float  # Minkowski's p, or the total weight of the features
+    exponent: int
+
+    @property
+    def n(self) -> int:
+        return len(self.rows)
+
+    def take(self, order: Ints) -> "Points":
+        rows = read_only(self.rows[order])
+        return self._replace(rows=rows, panels=pack(rows))
+
+
+Source = Stored | Points
+
+
+def condensed_starts(n: int) -> Ints:
+    start = np.arange(n - 1, -1, -1)
+    start[0] = -1
+    return np.add.accumulate(start, out=start)
+
+
+def from_condensed(data: Floats, n: int, exponent: int = 0) -> Stored:
+    return Stored(read_only(data), condensed_starts(n), False, exponent)
+
+
+def from_square(matrix: Floats, symmetric: bool, exponent: int = 0) -> Stored:
+    n = len(matrix)
+    return Stored(read_only(matrix.reshape(-1)), np.arange(0, n * n, n), symmetric, exponent)
+
+
+@generic
+def measure(points: Points, tile: Tile) -> Vec:
+    """The distance of each pair in the tile."""
+
+
+@generic
+def distance(source: Any, i: int, j: int) -> Any:
+    """The distance between two different items."""
+
+
+@distance.register
+def _stored_distance(source: Stored, i: int, j: int) -> float:
+    return np.float64(source.data[source.start[min(i, j)] + max(i, j)])
+
+
+@distance.register
+def _computed_distance(source: Points, i: int, j: int) -> float:
+    return lane(measure(source, (i, source.rows, j)), 0)
+
+
+@generic
+def read_row(source: Any, item: int, column: int, items: Ints, first: int, out: Floats) -> Any:
+    """Set out[c] to the distance from `item`, which is in `column`, to items[c], from c = first.
+
+    `items` ascends, except that entries of no interest hold the last item, which is cheap to read.
+    Computed sources keep their panels in column order instead: see `move_column`.
+    """
+
+
+@read_row.register
+def _read_stored_row(
+    source: Stored, item: int, column: int, items: Ints, first: int, out: Floats
+) -> None:
+    data, start = source.data, source.start
+    if not source.symmetric:
+        # Each of these is a cache miss, so ask early.
+        for c in range(first, column):
+            prefetch(data, start[np.uint64(items[np.uint64(min(c + 32, column))])] + item)
+            out[np.uint64(c)] = data[np.uint64(start[np.uint64(items[np.uint64(c)])] + item)]
+        first = column + 1
+    base = start[item]
+    for c in range(first, len(items)):
+        out[np.uint64(c)] = data[np.uint64(base + items[np.uint64(c)])]
+
+
+@read_row.register
+def _compute_row(
+    source: Points, item: int, column: int, items: Ints, first: int, out: Floats
+) -> None:
+    for panel in range(first // LANES, (len(items) + LANES - 1) // LANES):
+        store(out, panel * LANES, measure(source, (item, source.panels, panel)))
+
+
+@generic
+def move_column(source: Any, old: int, new: int) -> Any:
+    """Tell `read_row` that an item has moved to a lower column."""
+
+
+@move_column.register
+def _move_nothing(source: Stored, old: int, new: int) -> None:
+    pass
+
+
+@move_column.register
+def _move_point(source: Points, old: int, new: int) -> None:
+    panels = source.panels
+    for k in range(panels.shape[1]):
+        panels[new // LANES, k, new % LANES] = panels[old // LANES, k, old % LANES]
+
+
+@kernel
+def fill(points: Points, top: int, left: int, right: int, out: Floats, start: Ints) -> None:
+    """Set out[start[r] + j] to d(top + r, j), for left <= j < right and j > top + r."""
+    last = top + len(start) - 1
+    chunk = LANES * max(2048 // points.features, 1)  # columns whose panels stay in cache
+    for first in range(left - left % LANES, right, chunk):
+        end = min(first + chunk, right)
+        for i in range(top, min(last + 1, end), 4):
+            rows = (i, min(i + 1, last), min(i + 2, last), min(i + 3, last))
+            for j in range(max(first, i - i % LANES), end, LANES):
+                parts = split(measure(points, (rows, points.panels, j // LANES)))
+                if j > rows[3] and j >= left and j + LANES <= right:
+                    store(out, start[rows[0] - top] + j, parts[0])
+                    store(out, start[rows[1] - top] + j, parts[1])
+                    store(out, start[rows[2] - top] + j, parts[2])
+                    store(out, start[rows[3] - top] + j, parts[3])
+                    continue
+                for cell in range(4 * LANES):
+                    row, column = rows[cell // LANES], j + cell % LANES
+                    if column > row and left <= column < right:
+                        out[start[row - top] + column] = lane(parts[cell // LANES], cell % LANES)

@@ -1,0 +1,1 @@
+"""What every kernel stands on: compiling, vectors, threads, memory and input checks."""

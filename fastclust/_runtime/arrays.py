@@ -1,0 +1,92 @@
+"""Array types, and the checks that turn a user's array-like into one that kernels can trust."""
+
+import operator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[Any]
+Ints = NDArray[Any]
+
+_FLOAT64 = np.dtype(np.float64)
+
+
+def as_floats(values: Any, name: str, *, keep_float32: bool = False) -> Floats:
+    """Return `values` as a read-only, C-contiguous float64 array, copying only if needed."""
+    if type(values) is not np.ndarray or values.dtype is not _FLOAT64:
+        values = _convert(values, name, keep_float32)
+    if not (values.flags.c_contiguous and values.flags.aligned):
+        values = np.array(values, order="C")
+    return read_only(values)
+
+
+def _convert(values: Any, name: str, keep_float32: bool) -> Floats:
+    if hasattr(values, "toarray"):
+        raise ValueError(f"{name} is a sparse matrix, which is not supported; pass its toarray().")
+    if hasattr(values, "recordmask") and np.ma.is_masked(values):
+        place = _place(np.argwhere(np.ma.getmaskarray(values))[0])
+        raise ValueError(f"{name} has a masked value at {place}; fill or drop it first.")
+    array = np.asarray(values)
+    if array.dtype.kind == "c":
+        raise ValueError(f"{name} holds complex numbers; only real numbers are supported.")
+    if array.dtype.kind in "mMV":
+        raise ValueError(f"{name} must hold numbers, not values of type {array.dtype}.")
+    if keep_float32 and array.dtype == np.float32:
+        return array
+    try:
+        return array.astype(np.float64, order="C", copy=False)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold only numbers, with none missing: {error}") from None
+
+
+def read_only(array: Floats) -> Floats:
+    """A view that cannot be written to. Kernels then compile once for all inputs."""
+    view = array.view()
+    view.setflags(False)
+    return view
+
+
+def as_table(values: Any, name: str = "X", *, min_rows: int = 1) -> Floats:
+    """Return finite observations, one per row."""
+    table = as_floats(values, name)
+    require_table(table, name, min_rows)
+    require_finite(table, name)
+    return table
+
+
+def require_table(table: Floats, name: str, min_rows: int) -> None:
+    if table.ndim != 2:
+        raise ValueError(f"A 2-dimensional array must be passed. ({name} has shape {table.shape}).")
+    if len(table) < min_rows:
+        raise ValueError(f"{name} needs at least {min_rows} rows, but has {len(table)}.")
+    if table.shape[1] == 0:
+        raise ValueError(f"{name} has no columns.")
+
+
+def require_finite(array: Floats, name: str) -> None:
+    finite = np.isfinite(array)
+    if not finite.all():
+        index = np.unravel_index(finite.argmin(), array.shape)
+        raise ValueError(
+            f"{name} must contain only finite values, but has {array[index]} at {_place(index)}."
+        )
+
+
+def _place(index: Any) -> str:
+    if len(index) == 2:
+        return f"row {index[0]}, column {index[1]}"
+    return "position " + ", ".join(map(str, index))
+
+
+def as_count(value: Any, name: str, low: int, high: int | None = None) -> int:
+    """Return a whole number between `low` and `high`, both included."""
+    try:
+        whole = isinstance(value, float | np.floating) and float(value).is_integer()
+        count = int(value) if whole else operator.index(value)
+    except TypeError:
+        raise ValueError(f"{name} must be a whole number, not {value!r}.") from None
+    if count < low or (high is not None and count > high):
+        limits = f"at least {low}" if high is None else f"between {low} and {high}"
+        raise ValueError(f"{name} must be {limits}, not {count}.")
+    return count

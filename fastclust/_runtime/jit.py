@@ -1,0 +1,45 @@
+"""The one policy for compiled code.
+
+Kernels are serial, release the GIL, and neither allocate nor count references: the caller makes
+every array in NumPy. They check no bounds. Long ones run in slices, so that Ctrl-C is heard.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import overload, register_jitable
+
+from .cache import KernelCache
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_OPTIONS = {"error_model": "numpy", "fastmath": False, "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: F) -> F:
+    """Compile on first use a function that Python calls."""
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher._cache = KernelCache(function)
+    return cast(F, dispatcher)
+
+
+def helper(function: F) -> F:
+    """Let kernels call this function. It is inlined, so passing it state costs nothing."""
+    return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def generic(function: Callable[..., Any]) -> Any:
+    """A helper with one body per class of its first argument, a named tuple.
+
+    Bodies are added with `.register`, as for `functools.singledispatch`. The choice is made when a
+    kernel is compiled.
+    """
+    dispatcher = functools.singledispatch(function)
+
+    def choose(*kinds: Any) -> Callable[..., Any]:
+        return dispatcher.dispatch(kinds[0].instance_class)
+
+    overload(dispatcher, jit_options={"forceinline": True, **_OPTIONS}, strict=False)(choose)
+    return dispatcher
