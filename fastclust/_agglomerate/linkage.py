@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from .._distance.inputs import as_input
-from .._runtime.arrays import Floats, as_floats, require_table
+from .._distance.metrics import canonical
+from .._runtime.arrays import Floats, Ints, as_floats, require_table
 from .._runtime.job import Job
 from .choose import build_tree
 from .rules import CENTROID, MEDIAN, Method, as_method
@@ -158,3 +159,24 @@ def median(y: Any) -> Floats:
 def ward(y: Any) -> Floats:
     """`linkage(y, "ward")`: each merge adds the least to the within-cluster sum of squares."""
     return linkage(y, "ward")
+
+
+def fclusterdata(
+    X: Any,
+    t: float,
+    criterion: str = "inconsistent",
+    metric: Metric = "euclidean",
+    depth: int = 2,
+    method: str = "single",
+    R: Any = None,
+) -> Ints:
+    """Cluster observations with `linkage`, then cut the tree with `fcluster`."""
+    from .._tree.flat import fcluster
+
+    rows = as_floats(X, "X")
+    if rows.ndim != 2:
+        raise TypeError("The observation matrix X must be an n by m array.")
+    require_table(rows, "X", 2)
+    # As in SciPy, any method goes with any metric here.
+    Z = build_tree(rows, canonical(metric), as_method(method), Job())
+    return fcluster(Z, t, criterion, depth, R)

@@ -1,10 +1,12 @@
 """Streaming over all pairs in blocks, without caring whether distances are stored or computed."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from .._runtime.arrays import Floats, Ints, read_only
+from .._runtime.jit import kernel
 from .._runtime.job import SLICE, Job, spans
 from .._runtime.memory import require_memory
 from .formulas import FALLIBLE
@@ -17,17 +19,66 @@ def block(source: Source, rows: Span, columns: Span) -> tuple[Floats, Ints]:
     """(data, start) such that d(rows[0] + r, j) is data[start[r] + j], for j above that row."""
     if isinstance(source, Stored):
         return source.data, source.start[rows[0] : rows[1]]
+    data, start = _compute(source, rows, columns, upper=True)
+    return read_only(data), start
+
+
+def _compute(source: Points, rows: Span, columns: Span, upper: bool) -> tuple[Floats, Ints]:
     left, right = columns
     width = right - left
     size = (rows[1] - rows[0]) * width
     fallible = isinstance(source, FALLIBLE)
     data = np.zeros(size) if fallible else np.empty(size)
     start = np.arange(-left, size - left, width)
-    fill(source, rows[0], left, right, data, start)
+    fill(source, rows[0], left, right, data, start, upper)
+    if not upper:  # only called on whole rows, whose diagonal a formula may not give as 0
+        data[rows[0] :: width + 1] = 0.0
     if fallible and not (data.min() >= 0 and data.max() < math.inf):
         cell = int(np.argmin((data >= 0) & (data < math.inf)))
         raise bad_distance(rows[0] + cell // width, left + cell % width, data[cell])
-    return read_only(data), start
+    return data, start
+
+
+@kernel
+def _gather(source: Stored, top: int, out: Floats) -> None:
+    for j in range(top + len(out)):
+        for r in range(max(j + 1 - top, 0), len(out)):
+            out[r, j] = source.data[source.start[j] + top + r]
+    for r in range(len(out)):
+        row, base = out[r], source.start[top + r]
+        row[top + r] = 0.0
+        for j in range(top + r + 1, len(row)):
+            row[np.uint64(j)] = source.data[np.uint64(base + j)]
+
+
+def whole_rows(source: Source, rows: Span) -> Floats:
+    """These rows of the square matrix."""
+    if isinstance(source, Points):
+        return _compute(source, rows, (0, source.n), upper=False)[0].reshape(-1, source.n)
+    out = np.empty((rows[1] - rows[0], source.n))
+    _gather(source, rows[0], out)
+    return out
+
+
+def strips(source: Source) -> list[Span]:
+    """Runs of whole rows that each fit in cache, as far as four rows do."""
+    work = source.n * (max(source.features // 64, 1) if isinstance(source, Points) else 1)
+    return spans(source.n, min(max((1 << 19) // work // 4 * 4, 4), 256))
+
+
+def square(source: Source, job: Job, order: Ints | None = None, width: int = 0) -> Floats:
+    """The square matrix of the items in the given order, with rows padded to `width`."""
+    n = source.n
+    require_memory(8 * n * max(n, width), f"A square matrix of {n:,} rows", n)
+    matrix = np.zeros((n, max(n, width)))
+    columns: Any = slice(None) if order is None else order
+    position = np.arange(n) if order is None else order.argsort()
+
+    def copy(rows: Span) -> None:
+        matrix[position[rows[0] : rows[1]], :n] = whole_rows(source, rows)[:, columns]
+
+    job.map("distances", copy, strips(source))
+    return matrix
 
 
 def bad_distance(i: int, j: int, value: float) -> ValueError:
@@ -53,7 +104,7 @@ def condense(points: Points, job: Job, out: Floats | None = None) -> Floats:
         out = np.empty(pairs)
     start = condensed_starts(n)
     if pairs * (points.features + 8) < SLICE // 8 and not job.progress:
-        fill(points, 0, 0, n, out, start)
+        fill(points, 0, 0, n, out, start, True)
         return out
     # Whole strips of rows keep each thread on its own pages of the output.
     width = max(64, SLICE // points.features // 8)
@@ -62,5 +113,5 @@ def condense(points: Points, job: Job, out: Floats | None = None) -> Floats:
         for top, bottom in spans(n, 64)
         for left, right in spans(n, width, top)
     ]
-    job.map("distances", lambda task: fill(points, *task[:3], out, task[3]), tasks)
+    job.map("distances", lambda task: fill(points, *task[:3], out, task[3], True), tasks)
     return out

@@ -64,7 +64,9 @@ def count_items(array: Floats) -> int:
     return rows_of_condensed(len(array)) if array.ndim == 1 else len(array)
 
 
-def to_source(array: Floats, metric: Any, job: Job, options: dict[str, Any] | None = None) -> Source:
+def to_source(
+    array: Floats, metric: Any, job: Job, options: dict[str, Any] | None = None
+) -> Source:
     """The source for what `as_input` returned."""
     if metric == "precomputed":
         return _check_condensed(array, job) if array.ndim == 1 else _check_square(array, job)

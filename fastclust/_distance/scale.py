@@ -23,7 +23,9 @@ def _half_spread(rows: Floats, first: int, end: int) -> float:
     for i in range(first, end):
         for k in range(rows.shape[1]):
             # Bit patterns order as the numbers do, put NaN on top, and vectorise.
-            widest = max(widest, np.float64(abs(0.5 * rows[i, k] - 0.5 * rows[0, k])).view(np.int64))
+            widest = max(
+                widest, np.float64(abs(0.5 * rows[i, k] - 0.5 * rows[0, k])).view(np.int64)
+            )
     return np.int64(min(widest, 0x7FF << 52)).view(np.float64)
 
 

@@ -135,17 +135,19 @@ def _move_point(source: Points, old: int, new: int) -> None:
 
 
 @kernel
-def fill(points: Points, top: int, left: int, right: int, out: Floats, start: Ints) -> None:
-    """Set out[start[r] + j] to d(top + r, j), for left <= j < right and j > top + r."""
+def fill(
+    points: Points, top: int, left: int, right: int, out: Floats, start: Ints, upper: bool
+) -> None:
+    """Set out[start[r] + j] to d(top + r, j) for left <= j < right; if `upper`, for j > top + r."""
     last = top + len(start) - 1
     chunk = LANES * max(2048 // points.features, 1)  # columns whose panels stay in cache
     for first in range(left - left % LANES, right, chunk):
         end = min(first + chunk, right)
-        for i in range(top, min(last + 1, end), 4):
+        for i in range(top, last + 1, 4):
             rows = (i, min(i + 1, last), min(i + 2, last), min(i + 3, last))
-            for j in range(max(first, i - i % LANES), end, LANES):
+            for j in range(max(first, (i - i % LANES) * upper), end, LANES):
                 parts = split(measure(points, (rows, points.panels, j // LANES)))
-                if j > rows[3] and j >= left and j + LANES <= right:
+                if j >= (rows[3] + 1) * upper and j >= left and j + LANES <= right:
                     store(out, start[rows[0] - top] + j, parts[0])
                     store(out, start[rows[1] - top] + j, parts[1])
                     store(out, start[rows[2] - top] + j, parts[2])
@@ -153,5 +155,5 @@ def fill(points: Points, top: int, left: int, right: int, out: Floats, start: In
                     continue
                 for cell in range(4 * LANES):
                     row, column = rows[cell // LANES], j + cell % LANES
-                    if column > row and left <= column < right:
+                    if max(left, (row + 1) * upper) <= column < right:
                         out[start[row - top] + column] = lane(parts[cell // LANES], cell % LANES)

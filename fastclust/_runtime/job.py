@@ -1,13 +1,13 @@
 """Threads and the progress bar of one call."""
 
 import os
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from .arrays import as_count
 from .extras import require
 
+S = TypeVar("S")
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -31,7 +31,7 @@ def spans(stop: int, step: int, start: int = 0) -> list[tuple[int, int]]:
 class Job:
     """How one call runs. Threads last no longer than a `map`, so forking is safe."""
 
-    __slots__ = ("_workers", "client", "device", "progress")
+    __slots__ = ("_failed", "_workers", "client", "device", "progress")
 
     def __init__(
         self,
@@ -44,6 +44,7 @@ class Job:
             raise ValueError(f'device must be "cpu" or "cuda", not {device!r}.')
         self._workers = None if workers in (None, -1) else as_count(workers, "workers", 1)
         self.progress, self.client, self.device = progress, client, device
+        self._failed: list[BaseException] = []
 
     @property
     def workers(self) -> int:
@@ -62,41 +63,72 @@ class Job:
         done = 0
         with self.bar(stage, total) as bar:
             while 0 <= done < total:
+                self.check()
                 before, done = done, advance()
                 bar.update(max(done - before, 0))
         return done >= 0
 
-    def map(self, stage: str, function: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
-        """Run short tasks on threads, and return their results in order."""
-        results: list[Any] = [None] * len(tasks)
-        pending: Iterator[int] = iter(range(len(tasks)))
-        stop = threading.Event() if len(tasks) > 1 and self.workers > 1 else None
+    def check(self) -> None:
+        """For a long task to call now and then: it ends here if another failed or Ctrl-C came."""
+        if self._failed:
+            raise _Abandoned
 
-        def work(bar: Any) -> None:
-            try:
-                for index in pending:
-                    results[index] = function(tasks[index])
-                    bar.update(1)
-                    if stop is not None and stop.is_set():
-                        return
-            finally:
-                # Whether the tasks ran out, one failed or Ctrl-C came, nobody should start another.
-                if stop is not None:
-                    stop.set()
+    def inner(self) -> "Job":
+        """The job for work inside one task: on one thread, with no bar, and failing with this."""
+        job = Job(1)
+        job._failed = self._failed
+        return job
+
+    def map(
+        self, stage: str, function: Callable[[T], R], tasks: Sequence[T], threads: bool = True
+    ) -> list[R]:
+        """Run tasks, on threads unless they are too small for that, and return their results."""
+        results: list[Any] = [None] * len(tasks)
+        pending = iter(range(len(tasks)))
+
+        def work() -> None:
+            for index in pending:
+                self.check()
+                results[index] = function(tasks[index])
+                bar.update(1)
 
         with self.bar(stage, len(tasks)) as bar:
-            if stop is None:
-                work(bar)
-                return results
-            from concurrent.futures import ThreadPoolExecutor
-
-            others = min(self.workers, len(tasks)) - 1
-            with ThreadPoolExecutor(others) as pool:
-                futures = [pool.submit(work, bar) for _ in range(others)]
-                work(bar)
-            for future in futures:
-                future.result()
+            if threads and len(tasks) > 1 and self.workers > 1:
+                self._on_threads(work, min(self.workers, len(tasks)))
+            else:
+                work()
         return results
+
+    def spread(
+        self, stage: str, function: Callable[[S, T, "Job"], R], shared: S, tasks: Sequence[T]
+    ) -> list[R]:
+        """Call a module-level function(shared, task, job) for each task, here or on the cluster."""
+        inner = self.inner()
+        return self.map(stage, lambda task: function(shared, task, inner), tasks)
+
+    def _on_threads(self, work: Callable[[], None], count: int) -> None:
+        from concurrent.futures import ThreadPoolExecutor
+
+        def guarded(action: Callable[[], Any]) -> None:
+            try:
+                action()
+            except BaseException as error:
+                self._failed.append(error)
+
+        def lead() -> None:
+            others = [pool.submit(guarded, work) for _ in range(count - 1)]
+            work()
+            for other in others:
+                other.result()
+
+        with ThreadPoolExecutor(count - 1) as pool:
+            guarded(lead)
+        if self._failed:
+            raise self._failed[0]
+
+
+class _Abandoned(Exception):
+    pass
 
 
 class _NoBar:

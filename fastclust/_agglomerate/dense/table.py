@@ -141,7 +141,9 @@ def merge(table: Table, rule: int, x: int, y: int, height: float) -> None:
     from_y = window(table.pool, table.row[y] * stride, stride)
     nx, ny = size[x], size[y]
     for c in range(0, state[WIDTH], LANES):
-        store(from_y, c, update(rule, load(from_x, c), load(from_y, c), height, nx, ny, load(size, c)))
+        store(
+            from_y, c, update(rule, load(from_x, c), load(from_y, c), height, nx, ny, load(size, c))
+        )
     from_y[y] = table.dead[x] = math.inf
     size[y], table.merged[y] = nx + ny, 1
     release(table, x)

@@ -1,0 +1,205 @@
+"""Choosing the number of clusters."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._agglomerate.choose import build_tree
+from .._agglomerate.rules import as_method
+from .._diana import divide
+from .._distance.inputs import as_input, count_items, to_source
+from .._kmeans import best_labels, centre_rows, summarise
+from .._pca.components import elbow, pca
+from .._runtime.arrays import Floats, Ints, as_count, read_only
+from .._runtime.job import Job
+from .._runtime.results import Names, Result, Table, row_names_of
+from .._tree.cuts import cut
+from .._tree.tree import as_tree
+from .silhouette import cohesion
+
+_SCORES = {"elbow": "wss", "silhouette": "silhouette", "gap": "gap"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ChosenK(Result):
+    """The chosen `k`, its `labels` from 1, and the criterion's `scores` at each of `ks`.
+
+    For the gap statistic, `scores` is `expected_log_w` - `log_w`, with standard `errors`.
+    """
+
+    k: int
+    criterion: str
+    ks: Ints
+    scores: Floats
+    labels: Ints
+    errors: Floats | None = None
+    log_w: Floats | None = None
+    expected_log_w: Floats | None = None
+    row_names: Names | None = None
+
+    def table(self) -> Table:
+        columns: dict[str, Any] = {_SCORES[self.criterion]: self.scores}
+        if self.errors is not None:
+            columns |= {"error": self.errors, "log_w": self.log_w, "expected": self.expected_log_w}
+        return Table(f"The {self.criterion} criterion chooses k = {self.k}", "k", self.ks, columns)
+
+
+class _Recipe(NamedTuple):
+    method: str
+    metric: Any
+    k_max: int
+    power: int
+
+    def partitions(self, array: Floats, rng: Any, job: Job, Z: Any = None) -> Ints:
+        """Codes for k = 1..k_max, all from one tree unless the method is k-means."""
+        ks = np.arange(1, self.k_max + 1)
+        if Z is None and self.method == "kmeans":
+            rows = centre_rows(array)[0]
+            return np.array([best_labels(rows, k, 10, rng, job)[0] for k in ks.tolist()])
+        if Z is None and self.method == "diana":
+            Z = divide(to_source(array, self.metric, job), job)
+        elif Z is None:
+            Z = build_tree(array, self.metric, as_method(self.method), job)
+        tree = as_tree(Z)
+        if tree.n != count_items(array):
+            raise ValueError(f"The tree has {tree.n} leaves, but X has {count_items(array)} rows.")
+        return cut(tree, tree.n - ks)
+
+    def log_dispersion(self, array: Floats, partitions: Ints, job: Job) -> Floats:
+        """log W, as in R's clusGap: half the sum over clusters of (sum of d ** power) / size."""
+        if self.power == 2:
+            within, exponent = _sums_of_squares(array, partitions)
+        else:
+            source = to_source(array, "euclidean", job)
+            size = np.array([np.bincount(codes)[codes] for codes in partitions])
+            own = cohesion(source, partitions, job).own
+            within, exponent = np.nansum(own * (size - 1) / size, axis=1) / 2, source.exponent
+        with np.errstate(divide="ignore"):
+            return np.log(within / 2) + exponent * math.log(2)
+
+
+def _sums_of_squares(array: Floats, partitions: Ints) -> tuple[Floats, int]:
+    rows, _, exponent = centre_rows(array)
+    sums = [summarise(rows, codes, k + 1)[2].sum() for k, codes in enumerate(partitions)]
+    return np.array(sums), 2 * exponent
+
+
+class _Null(NamedTuple):
+    """Uniform data in a box."""
+
+    recipe: _Recipe
+    n: int
+    low: Floats
+    high: Floats
+    axes: Floats | None
+    centre: Floats | None
+
+
+def _replicate(null: _Null, rng: np.random.Generator, job: Job) -> Floats:
+    rows = rng.uniform(null.low, null.high, (null.n, len(null.low)))
+    if null.axes is not None:
+        rows = np.einsum("ik,jk->ij", rows, null.axes) + null.centre
+    rows = read_only(rows)
+    return null.recipe.log_dispersion(rows, null.recipe.partitions(rows, rng, job), job)
+
+
+def _null_model(recipe: _Recipe, array: Floats, reference: str) -> _Null:
+    if reference == "box":
+        return _Null(recipe, len(array), array.min(axis=0), array.max(axis=0), None, None)
+    fit = pca(array)
+    low, high = fit.scores.min(axis=0), fit.scores.max(axis=0)
+    if recipe.metric == "euclidean":  # turning the box back would change no distance
+        return _Null(recipe, len(array), low, high, None, None)
+    return _Null(recipe, len(array), low, high, fit.loadings, fit.center)
+
+
+def _require_one_of(name: str, value: Any, choices: Any) -> None:
+    if value not in tuple(choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}.")
+
+
+def choose_k(
+    X: Any,
+    criterion: str,
+    *,
+    method: str = "ward",
+    k_max: int = 10,
+    metric: Any = "euclidean",
+    Z: Any = None,
+    n_refs: int = 50,
+    rule: str = "one_se",
+    reference: str = "pca",
+    power: int = 2,
+    rng: Any = None,
+    workers: int | None = None,
+    progress: bool = False,
+    client: Any = None,
+) -> ChosenK:
+    """Choose the number of clusters, up to `k_max` and below the number of rows.
+
+    Parameters
+    ----------
+    X : array-like
+        Observations. The silhouette of a tree can also use distances, as `linkage` does.
+    criterion : {"elbow", "silhouette", "gap"}
+        The bend in the within-cluster sum of squares, the greatest mean silhouette width, or the
+        gap statistic of Tibshirani, Walther and Hastie (2001).
+    method, metric
+        A linkage, "diana" or "kmeans", and the metric for the tree and the silhouettes.
+    Z : array-like, optional
+        The tree of X under that method, if it is already built.
+    n_refs : int
+        The gap statistic's number of uniform samples.
+    rule : {"one_se", "max"}
+        Take the first k whose gap is within one standard error of the next, or the greatest gap.
+    reference : {"pca", "box"}
+        Lay the samples' box on the principal axes, or on the variables.
+    power : {2, 1}
+        The power of Euclidean distance in the gap's dispersion. R's clusGap defaults to 1.
+    rng, workers, progress, client
+        A seed or Generator, and the options of `linkage`.
+    """
+    _require_one_of("criterion", criterion, _SCORES)
+    _require_one_of("rule", rule, ("one_se", "max"))
+    _require_one_of("reference", reference, ("pca", "box"))
+    _require_one_of("power", power, (2, 1))
+    (array, metric), job = as_input(X, metric), Job(workers, progress, client)
+    if metric == "precomputed" and (criterion != "silhouette" or method == "kmeans"):
+        raise ValueError(
+            "The elbow, the gap statistic and k-means need observations, not distances."
+        )
+    if (n := count_items(array)) < 3:
+        raise ValueError(f"Choosing k needs at least 3 rows, but X has {n}.")
+    k_max = min(as_count(k_max, "k_max", 2), n - 1)
+    if method == "kmeans":
+        k_max = min(k_max, max(len(np.unique(array, axis=0)), 2))
+    recipe, rng = _Recipe(method, metric, k_max, power), np.random.default_rng(rng)
+    ks, partitions = (
+        np.arange(1, k_max + 1),
+        recipe.partitions(array, rng, Job(workers, progress), Z),
+    )
+    gap = {}
+    if criterion == "elbow":
+        sums, exponent = _sums_of_squares(array, partitions)
+        best, scores = elbow(sums), np.ldexp(sums, exponent)
+    elif criterion == "silhouette":
+        ks = ks[1:]
+        scores = cohesion(to_source(array, metric, job), partitions[1:], job).widths().mean(axis=1)
+        best = int(scores.argmax())
+    else:
+        null, streams = (
+            _null_model(recipe, array, reference),
+            rng.spawn(as_count(n_refs, "n_refs", 2)),
+        )
+        samples = np.array(job.spread("reference samples", _replicate, null, streams))
+        log_w, expected = recipe.log_dispersion(array, partitions, job), samples.mean(axis=0)
+        scores, errors = expected - log_w, samples.std(axis=0, ddof=1) * math.sqrt(1 + 1 / n_refs)
+        enough = np.append(scores[:-1] >= scores[1:] - errors[1:], True)
+        best = int((enough if rule == "one_se" else scores).argmax())
+        gap = {"errors": errors, "log_w": log_w, "expected_log_w": expected}
+    k = int(ks[best])
+    return ChosenK(
+        k, criterion, ks, scores, partitions[k - 1] + 1, row_names=row_names_of(X), **gap
+    )

@@ -1,0 +1,130 @@
+"""Silhouette widths (Rousseeuw 1987), for any number of partitions in one pass."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._distance.blocks import Span, strips, whole_rows
+from .._distance.inputs import as_input, count_items, to_source
+from .._distance.source import Points, Source
+from .._runtime.arrays import Floats, Ints
+from .._runtime.jit import kernel
+from .._runtime.job import Job
+from .._runtime.labels import recode
+from .._runtime.results import Names, Result, Table, row_names_of
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Silhouette(Result):
+    """Each row's width, and the label of the nearest cluster other than its own."""
+
+    widths: Floats
+    neighbors: Any
+    mean: float
+    labels: Any
+    row_names: Names | None = None
+
+    def table(self) -> Table:
+        columns = {"cluster": self.labels, "neighbor": self.neighbors, "width": self.widths}
+        rows = self.row_names or range(len(self.widths))
+        return Table(f"Silhouette widths: mean {self.mean:.4f}", "row", rows, columns)
+
+
+class Cohesion(NamedTuple):
+    """By partition and item: mean distances to its own cluster and the nearest other one."""
+
+    own: Floats
+    other: Floats
+    neighbor: Ints
+
+    def widths(self) -> Floats:
+        with np.errstate(invalid="ignore"):  # a singleton's own mean is NaN, and its width 0
+            return np.nan_to_num((self.other - self.own) / np.maximum(self.own, self.other))
+
+
+class _Cells(NamedTuple):
+    """Items that every partition keeps together form a cell, and are summed over only once."""
+
+    source: Source
+    order: Ints | None  # how to sort a row's columns by cell, if they are not sorted already
+    bounds: Ints  # by cell: its first column
+    of_row: Ints
+    cluster: Ints  # by partition and cell
+    size: Floats  # by partition and cluster
+
+
+@kernel
+def _compare(
+    by_cell: Floats, cells: Ints, cluster: Ints, size: Floats, sums: Floats, out: Any
+) -> None:
+    for part in range(len(cluster)):
+        for r in range(len(by_cell)):
+            for c in range(len(sums)):
+                sums[c] = 0.0
+            for cell in range(cluster.shape[1]):
+                sums[cluster[part, cell]] += by_cell[r, cell]
+            own, nearest, best = cluster[part, cells[r]], 0, math.inf
+            for c in range(len(sums)):
+                if c != own and sums[c] / size[part, c] < best:
+                    nearest, best = c, sums[c] / size[part, c]
+            out.own[part, r] = sums[own] / (size[part, own] - 1)
+            out.other[part, r], out.neighbor[part, r] = best, nearest
+
+
+def _strip(cells: _Cells, rows: Span, job: Job) -> Cohesion:
+    distances = whole_rows(cells.source, rows)
+    if cells.order is not None:
+        distances = distances.take(cells.order, axis=1)
+    shape = len(cells.cluster), len(distances)
+    out = Cohesion(np.empty(shape), np.empty(shape), np.empty(shape, np.int64))
+    by_cell, sums = np.add.reduceat(distances, cells.bounds, axis=1), np.empty(cells.size.shape[1])
+    _compare(by_cell, cells.of_row[rows[0] : rows[1]], cells.cluster, cells.size, sums, out)
+    return out
+
+
+def cohesion(source: Source, partitions: Ints, job: Job) -> Cohesion:
+    """`partitions` has one row of codes from 0 for each partition."""
+    cell = np.zeros(source.n, np.int64)
+    for codes in partitions:
+        cell, first = recode(cell * source.n + codes)
+    order = cell.argsort(kind="stable")
+    bounds = cell[order].searchsorted(np.arange(len(first)))
+    size = np.array([np.bincount(codes, minlength=partitions.max() + 1) for codes in partitions])
+    shared = np.ascontiguousarray(partitions[:, first]), size.astype(np.float64)
+    if isinstance(source, Points):
+        cells, back = (
+            _Cells(source.take(order), None, bounds, cell[order], *shared),
+            order.argsort(),
+        )
+    else:
+        cells, back = _Cells(source, order, bounds, cell, *shared), np.arange(source.n)
+    parts = job.spread("silhouettes", _strip, cells, strips(source))
+    return Cohesion(*(np.concatenate(field, axis=1)[:, back] for field in zip(*parts)))
+
+
+def silhouette(
+    y: Any,
+    labels: Any,
+    metric: Any = "euclidean",
+    *,
+    workers: int | None = None,
+    progress: bool = False,
+    client: Any = None,
+) -> Silhouette:
+    """How much nearer each row is to its own cluster than to the next, from -1 to 1.
+
+    A row alone in its cluster has width 0. `y` and the other arguments are as for `linkage`; no
+    distance matrix is stored.
+    """
+    (array, metric), job = as_input(y, metric), Job(workers, progress, client)
+    codes, first = recode(labels)
+    if len(codes) != (n := count_items(array)):
+        raise ValueError(f"There are {len(codes)} labels for {n} rows.")
+    if len(first) < 2:
+        raise ValueError("A silhouette needs at least 2 clusters, but labels has only one.")
+    found = cohesion(to_source(array, metric, job), codes[None], job)
+    widths, given = found.widths()[0], np.array(labels)
+    neighbors = given[first[found.neighbor[0]]]
+    return Silhouette(widths, neighbors, float(widths.mean()), given, row_names_of(y))

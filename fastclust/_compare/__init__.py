@@ -1,0 +1,1 @@
+"""Tree against tree, and partition against partition."""

@@ -1,0 +1,104 @@
+"""How far two trees' leaf orders disagree, and flipping branches to lessen that."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .._runtime.arrays import Floats, Ints
+from .._runtime.jit import helper, kernel
+from .._runtime.job import SLICE
+from .._tree.tree import Layout, Tree, as_tree, flip, lay_out, to_matrix
+from .pairing import Labels, as_pair
+
+
+def _penalties(n: int, L: float) -> Floats:
+    """The cost of each difference in position, scaled so that a reversal costs 1 in all."""
+    if not 0 <= L < math.inf:
+        raise ValueError(f"L must be a non-negative number, not {L}.")
+    penalty = (np.arange(n) / (n - 1)) ** L
+    penalty[0] = 0.0
+    return penalty / penalty[np.abs(n - 1 - 2 * np.arange(n))].sum()
+
+
+def _cost(first: Tree, second: Tree, penalty: Floats) -> float:
+    offsets = lay_out(first).first[: first.n] - lay_out(second).first[: first.n]
+    return float(penalty[np.abs(offsets)].sum())
+
+
+def entanglement(Z1: Any, Z2: Any, L: float = 1.5, *, labels: Labels = None) -> float:
+    """The sum over leaves of |difference in position| ** L: 0 if aligned, 1 if reversed."""
+    first, second = as_pair(Z1, Z2, labels)
+    return _cost(first, second, _penalties(first.n, L))
+
+
+@helper
+def _cost_at(offset: Ints, first: int, size: int, start: int, penalty: Floats) -> float:
+    """What the run of leaves now at `first` would cost at `start`."""
+    cost = 0.0
+    for at in range(first, first + size):
+        cost += penalty[np.uint64(abs(offset[np.uint64(at)] + start - first))]
+    return cost
+
+
+@kernel
+def _flip_down(
+    tree: Tree, layout: Layout, offset: Ints, penalty: Floats, start: Ints, flips: Any, row: int
+) -> int:
+    """From `row` down, flip each node where that helps. `start` is where nodes have moved to."""
+    n, budget = len(offset), SLICE
+    while row >= 0 and budget > 0:
+        a, b, at = tree.left[row], tree.right[row], start[n + row]
+        budget -= tree.size[n + row]
+        kept = swapped = 0.0
+        for child, other in ((a, b), (b, a)):
+            first, size = layout.first[child], tree.size[child]
+            ahead = _cost_at(offset, first, size, at, penalty)
+            behind = _cost_at(offset, first, size, at + tree.size[other], penalty)
+            kept += ahead if child == a else behind
+            swapped += behind if child == a else ahead
+        flips[row] = swapped < kept * (1 - 1e-12)  # rounding must not make this cycle
+        if flips[row]:
+            a, b = b, a
+        start[a], start[b] = at, at + tree.size[a]
+        row -= 1
+    return row
+
+
+def _improve(tree: Tree, fixed: Tree, penalty: Floats) -> tuple[Tree, bool]:
+    n, layout = tree.n, lay_out(tree)
+    offset = np.arange(n) - lay_out(fixed).first[layout.order]
+    start, flips, row = np.zeros(2 * n - 1, np.int64), np.empty(n - 1, np.bool_), n - 2
+    while row >= 0:
+        row = _flip_down(tree, layout, offset, penalty, start, flips, row)
+    return flip(tree, flips), bool(flips.any())
+
+
+def _follow(tree: Tree, fixed: Tree) -> Tree:
+    """Put first the child whose leaves lie first, on average, in the other tree."""
+    layout = lay_out(tree)
+    sums = np.concatenate(([0], lay_out(fixed).first[layout.order].cumsum()))
+    mean = (sums[layout.first + tree.size] - sums[layout.first]) / tree.size
+    return flip(tree, mean[tree.left] > mean[tree.right])
+
+
+def _settle(first: Tree, second: Tree, penalty: Floats) -> tuple[Tree, Tree]:
+    changed = True
+    while changed:
+        first, one = _improve(first, second, penalty)
+        second, two = _improve(second, first, penalty)
+        changed = one or two
+    return first, second
+
+
+def untangle(Z1: Any, Z2: Any, *, L: float = 1.5, labels: Labels = None) -> tuple[Floats, Floats]:
+    """Both trees, with branches flipped to lower their entanglement.
+
+    Each tree in turn flips, from the root down, every node that helps, until nothing changes. The
+    best of three starts is kept: the trees as given, and each following the other's order.
+    """
+    first, second = as_pair(Z1, Z2, labels)
+    penalty = _penalties(first.n, L)
+    starts = (first, second), (_follow(first, second), second), (first, _follow(second, first))
+    one, two = min((_settle(*s, penalty) for s in starts), key=lambda p: _cost(*p, penalty))
+    return to_matrix(one), to_matrix(flip(as_tree(Z2), two.left != second.left))

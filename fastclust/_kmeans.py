@@ -1,0 +1,248 @@
+"""k-means: greedy k-means++ starts (Arthur and Vassilvitskii 2007), then Hartigan's moves (1975).
+
+A point moves if that lowers the sum of squares, counting the shift of both centres. This escapes
+many of the optima that Lloyd's algorithm stops in, and never empties a cluster.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ._distance.scale import half_spread, rescale
+from ._distance.tile import operands, pack, split
+from ._runtime.arrays import Floats, Ints, as_count, as_floats, read_only, require_table
+from ._runtime.jit import helper, kernel
+from ._runtime.job import SLICE, Job, spans
+from ._runtime.labels import recode
+from ._runtime.results import Names, Result, Table, names_of
+from ._runtime.simd import (
+    LANES,
+    bits,
+    filled,
+    first_bit,
+    load,
+    lowest,
+    minimum,
+    multiply_add,
+    store,
+)
+
+_SETTLED = 1e-5  # a start is judged once a pass gains less than this share of the sum of squares
+_JUMP_BUDGET = 1 << 18  # spent on moving single centres afresh, where a pass costs far less
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class KMeans(Result):
+    """`labels` number the clusters from 0 by first appearance, and index `centers`."""
+
+    labels: Ints
+    centers: Floats
+    wss: float
+    cluster_wss: Floats
+    n_iter: int
+    row_names: Names | None = None
+    column_names: Names | None = None
+
+    def table(self) -> Table:
+        k, d = self.centers.shape
+        columns: dict[Any, Any] = {"size": np.bincount(self.labels), "wss": self.cluster_wss}
+        for name, values in zip(self.column_names or range(d), self.centers.T):
+            columns[f"mean {name}" if name in columns else name] = values
+        title = f"k-means: {k} clusters, within-cluster sum of squares {self.wss:.6g}"
+        return Table(title, "cluster", range(k), columns)
+
+
+class _Fit(NamedTuple):
+    labels: Ints
+    slack: Floats  # by point: how far centres can drift before it is worth looking at again
+    centers: Floats  # as panels
+    size: Floats
+    joining: Floats  # by centre: size / (size + 1), and infinite in the padding
+
+
+@helper
+def _squares(rows: Floats, tile: Any) -> Any:
+    value = filled(operands(rows, tile, 0)[0], 0.0)
+    for k in range(rows.shape[1]):
+        x, y = operands(rows, tile, k)
+        value = multiply_add(x - y, x - y, value)
+    return value
+
+
+@kernel
+def _try_seeds(rows: Floats, seeds: Floats, closest: Floats, out: Floats, span: Any) -> None:
+    """Each point's squared distance to its closest centre, were each of 8 seeds added."""
+    last = len(rows) - 1
+    for i in range(span[0], span[1], 4):
+        four = (i, min(i + 1, last), min(i + 2, last), min(i + 3, last))
+        parts = split(_squares(rows, (four, seeds, 0)))
+        for r in range(min(4, len(rows) - i)):
+            value = minimum(parts[r], closest[i + r])
+            store(out, (i + r + 1) * LANES, value)
+            store(out, 0, load(out, 0) + value)
+
+
+@kernel
+def _adopt(trials: Floats, choice: int, cluster: int, closest: Floats, labels: Ints) -> None:
+    for i in range(len(closest)):
+        value = trials[(i + 1) * LANES + choice]
+        labels[i] = cluster if value < closest[i] else labels[i]
+        closest[i] = value
+
+
+@kernel
+def _move_points(rows: Floats, fit: _Fit, drift: Floats, costs: Floats, span: Any) -> float:
+    """One pass of Hartigan's moves. Returns by how much the sum of squares fell."""
+    gain = 0.0
+    for i in range(span[0], span[1]):
+        own = fit.labels[i]
+        fit.slack[i] -= drift[own]
+        if fit.slack[i] > 0 or fit.size[own] == 1:
+            continue
+        for panel in range(len(fit.centers)):
+            store(costs, panel * LANES, _squares(rows, (i, fit.centers, panel)))
+        leaving, costs[own] = costs[own] * fit.size[own] / (fit.size[own] - 1), math.inf
+        other, best = own, math.inf
+        for c in range(0, len(costs), LANES):
+            values = minimum(load(costs, c) * load(fit.joining, c), math.inf)
+            if lowest(values) < best:
+                best = lowest(values)
+                other = c + first_bit(bits(values == best))
+        fit.slack[i] = abs(math.sqrt(best) - math.sqrt(leaving))
+        if best < leaving * (1 - 1e-12) - 1e-28 * drift[-1]:
+            gain += leaving - best
+            fit.labels[i] = other
+            for cluster, change in ((own, -1.0), (other, 1.0)):
+                fit.size[cluster] += change
+                fit.joining[cluster] = fit.size[cluster] / (fit.size[cluster] + 1)
+                centre, step = fit.centers[cluster // LANES], change / fit.size[cluster]
+                for k in range(len(centre)):
+                    centre[k, cluster % LANES] += (rows[i, k] - centre[k, cluster % LANES]) * step
+    return gain
+
+
+@kernel
+def _summarise(rows: Floats, labels: Ints, centers: Floats, size: Floats, wss: Floats) -> None:
+    for i in range(len(rows)):
+        size[labels[i]] += 1
+        centre, share = centers[labels[i]], 1 / size[labels[i]]
+        squares = 0.0
+        for k in range(len(centre)):
+            gap = rows[i, k] - centre[k]
+            centre[k] += gap * share
+            squares += gap * gap
+        wss[labels[i]] += squares * (1 - share)
+
+
+def summarise(rows: Floats, labels: Ints, k: int) -> tuple[Floats, Floats, Floats]:
+    """The centre, size and sum of squares of each cluster, by Welford's updates."""
+    parts = np.zeros((k, rows.shape[1])), np.zeros(k), np.zeros(k)
+    _summarise(rows, labels, *parts)
+    return parts
+
+
+def _seed(rows: Floats, k: int, rng: np.random.Generator, job: Job, kept: Any = ()) -> Ints:
+    """Labels by nearest seed. After the centres in `kept`, seeds are drawn by squared distance."""
+    n, d = rows.shape
+    closest, labels, trials = np.full(n, math.inf), np.zeros(n, np.int64), np.empty((n + 1) * LANES)
+    for cluster in range(k):
+        if cluster < len(kept):
+            seeds = kept[cluster : cluster + 1]
+        elif cluster == 0:
+            seeds = rows[rng.integers(n, size=1)]
+        else:
+            reach = closest.cumsum()
+            if reach[-1] == 0:
+                raise ValueError(f"k is {k}, but X has only {cluster} distinct rows.")
+            draws = 1 if len(kept) else min(2 + int(math.log(k)), LANES)
+            seeds = rows[reach.searchsorted(rng.random(draws) * reach[-1], side="right")]
+        trials[:LANES] = 0.0
+        for span in spans(n, SLICE // d // 4 * 4 + 4):
+            job.check()
+            _try_seeds(rows, pack(seeds), closest, trials, span)
+        _adopt(trials, trials[: len(seeds)].argmin(), cluster, closest, labels)
+    return labels
+
+
+def _refine(rows: Floats, labels: Ints, k: int, tolerance: float, job: Job) -> tuple[float, int]:
+    """Improve `labels` in place. Returns the sum of squares and the number of passes."""
+    centers, size, cluster_wss = summarise(rows, labels, k)
+    if not size.all():
+        return math.inf, 0
+    panels, wss, passes = pack(centers), cluster_wss.sum(), 0
+    joining = np.full(len(panels) * LANES, math.inf)
+    joining[:k] = size / (size + 1)
+    fit, costs = _Fit(labels, np.zeros(len(rows)), panels, size, joining), np.empty_like(joining)
+    drift, complete = np.zeros(len(costs) + 1), True
+    drift[-1] = (centers**2).sum(axis=1).max()  # the scale of rounding in a centre
+    while True:
+        before, gain, passes = panels.copy(), 0.0, passes + 1
+        for span in spans(len(rows), 4 * SLICE // panels.size):
+            job.check()
+            gain += _move_points(rows, fit, drift, costs, span)
+        wss -= gain
+        if gain <= tolerance * abs(wss) and (complete or tolerance):
+            return wss, passes
+        # Skipping points is a guess, since centres move during a pass. So the last pass skips none.
+        complete = gain == 0
+        moved = np.sqrt(((panels - before) ** 2).sum(axis=1)).ravel()
+        drift[:-1] = 0.5 * (moved + moved.max())
+        if complete:
+            fit.slack[:] = 0.0
+
+
+def best_labels(rows: Floats, k: int, n_init: int, rng: Any, job: Job) -> tuple[Ints, int]:
+    """The best partition found for centred rows, and the passes that it took."""
+    tolerance = _SETTLED if len(rows) > 5000 else 0.0
+
+    def run(stream: np.random.Generator, kept: Any = ()) -> tuple[float, int, Ints]:
+        labels = _seed(rows, k, stream, job, kept)
+        return *_refine(rows, labels, k, tolerance, job), labels
+
+    *streams, last = np.random.default_rng(rng).spawn(n_init + 1)
+    starts = job.map("k-means", run, streams, threads=rows.size * k > 1 << 16)
+    wss, passes, labels = min(starts, key=lambda start: start[0])
+    for jump in range(min(2 * k, _JUMP_BUDGET // (rows.size * k)) if k > 1 else 0):
+        trial = run(last, np.delete(summarise(rows, labels, k)[0], jump % k, axis=0))
+        if trial[0] < wss:
+            wss, passes, labels = trial
+    if tolerance:
+        passes += _refine(rows, labels, k, 0.0, job)[1]
+    return recode(labels)[0], passes
+
+
+def centre_rows(X: Any) -> tuple[Floats, Floats, int]:
+    """Checked rows, less the first row and divided by 2 ** exponent; that row; that exponent."""
+    table = as_floats(X, "X")
+    require_table(table, "X", 1)
+    rows, exponent = rescale(table, half_spread(table))
+    return read_only(rows - rows[0]), table[0], exponent
+
+
+def kmeans(
+    X: Any,
+    k: int,
+    *,
+    n_init: int = 10,
+    rng: Any = None,
+    workers: int | None = None,
+    progress: bool = False,
+) -> KMeans:
+    """Partition rows into k clusters with a low within-cluster sum of squares.
+
+    The best of `n_init` starts is kept, and no single row can then move to improve it. `rng` is a
+    seed or a Generator.
+
+    Examples
+    --------
+    >>> kmeans([[0], [1], [10], [12]], 2, rng=0).centers.tolist()
+    [[0.5], [11.0]]
+    """
+    rows, origin, exponent = centre_rows(X)
+    k, n_init = as_count(k, "k", 1, len(rows)), as_count(n_init, "n_init", 1)
+    labels, passes = best_labels(rows, k, n_init, rng, Job(workers, progress))
+    centers, _, wss = summarise(rows, labels, k)
+    centers, wss = np.ldexp(centers, exponent) + origin, np.ldexp(wss, 2 * exponent)
+    return KMeans(labels, centers, float(wss.sum()), wss, passes, *names_of(X))

@@ -1,0 +1,1 @@
+"""Principal components, and what else is done to a table before it is clustered."""

@@ -1,0 +1,86 @@
+"""Centring and scaling columns, and Wilks' test for outliers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._distance.metrics import whiten
+from .._runtime.arrays import Floats, Ints, as_table, require_finite
+from .._runtime.extras import require
+from .._runtime.job import spans
+from .._runtime.results import Names, Result, Table, names_of, row_names_of
+
+
+def row_blocks(table: Floats) -> list[slice]:
+    """Runs of rows that stay in cache, yet are long enough for BLAS."""
+    return [slice(*span) for span in spans(len(table), max((1 << 18) // table.shape[1], 64))]
+
+
+def column_means(table: Floats) -> Floats:
+    """Means taken from the first row, so that an offset costs no digits and a constant is exact."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        sums = sum(np.ones(len(table[b])) @ (table[b] - table[0]) for b in row_blocks(table))
+        means = table[0] + sums / len(table)
+    if not np.isfinite(means).all():
+        require_finite(table, "X")
+        raise ValueError("The values of X are too large to add up in float64.")
+    return means
+
+
+def column_deviations(table: Floats, means: Floats, names: Names | None) -> Floats:
+    """Sample standard deviations. A constant column is an error."""
+    spread = table.max(axis=0) - table.min(axis=0)
+    for column in np.flatnonzero(spread == 0):
+        name = repr(names[column]) if names else column
+        raise ValueError(f"Column {name} is constant, so it cannot be scaled. Leave it out.")
+    parts = ((table[block] - means) / spread for block in row_blocks(table))
+    return spread * np.sqrt(sum(np.einsum("ij,ij->j", p, p) for p in parts) / (len(table) - 1))
+
+
+def standardize(X: Any) -> Any:
+    """Give each column mean 0 and sample standard deviation 1. A pandas frame stays a frame."""
+    table, (rows, columns) = as_table(X, min_rows=2), names_of(X)
+    means = column_means(table)
+    scaled = table - means
+    scaled /= column_deviations(table, means, columns)
+    return scaled if rows is None else type(X)(scaled, index=X.index, columns=X.columns)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Outliers(Result):
+    """`outliers` are the rows whose `squared_distances` from the mean exceed `critical`."""
+
+    squared_distances: Floats
+    critical: float
+    outliers: Ints
+    rank: int
+    row_names: Names | None = None
+
+    def table(self) -> Table:
+        distances = self.squared_distances
+        title = f"Mahalanobis distances: {len(self.outliers)} above the bound {self.critical:.4f}"
+        columns = {"squared_distance": distances, "outlier": distances > self.critical}
+        return Table(title, "row", self.row_names or range(len(distances)), columns)
+
+
+def mahalanobis_outliers(X: Any, alpha: float = 0.05) -> Outliers:
+    """Find rows too far from the mean for normal data, by Wilks' (1963) bound at alpha / n.
+
+    Directions in which the table does not vary are left out. This needs SciPy, for a quantile.
+    """
+    if not 0 < alpha < 1:
+        raise ValueError(f"alpha must be between 0 and 1, not {alpha}.")
+    white = whiten(as_table(X, min_rows=3))
+    n, rank = white.shape
+    if rank == 0:
+        raise ValueError("Every column of X is constant.")
+    if n < rank + 2:
+        raise ValueError(
+            f"The outlier test needs two more rows than independent columns, but X has {n} rows "
+            f"and {np.shape(X)[1]} columns."
+        )
+    # n d^2 / (n - 1)^2 follows a beta distribution.
+    share = require("scipy.special", "stats").betainccinv(rank / 2, (n - rank - 1) / 2, alpha / n)
+    critical, squares = float(share) * (n - 1) ** 2 / n, np.einsum("ij,ij->i", white, white)
+    return Outliers(squares, critical, np.flatnonzero(squares > critical), rank, row_names_of(X))

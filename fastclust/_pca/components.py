@@ -1,0 +1,188 @@
+"""`pca` and its result."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._distance.scale import exponent_for
+from .._runtime.arrays import Floats, as_count, as_floats, as_table, require_table
+from .._runtime.job import spans
+from .._runtime.memory import require_memory
+from .._runtime.results import Names, Result, Table, names_of
+from .columns import column_deviations, column_means, row_blocks
+from .decompose import orthonormal, singular_axes
+
+RULES = ("variance", "mean", "kaiser", "elbow")
+
+
+def elbow(curve: Floats) -> int:
+    """The index of the point of a falling curve that lies farthest below its chord."""
+    return int(np.argmax(np.linspace(curve[0], curve[-1], len(curve)) - curve))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PCA(Result):
+    """Principal components, largest first, with variances on the divisor n - 1.
+
+    `loadings` is variables x components, and `scores` rows x components. `scale` is None for an
+    unscaled analysis. `all_sdev` also covers the components that were not kept.
+    """
+
+    sdev: Floats
+    loadings: Floats
+    scores: Floats
+    center: Floats
+    scale: Floats | None
+    all_sdev: Floats
+    row_names: Names | None = None
+    column_names: Names | None = None
+
+    @property
+    def variances(self) -> Floats:
+        return self.sdev**2
+
+    @property
+    def explained_ratio(self) -> Floats:
+        return self._shares()[: len(self.sdev)]
+
+    @property
+    def cumulative_ratio(self) -> Floats:
+        return self.explained_ratio.cumsum()
+
+    def _shares(self) -> Floats:
+        relative = (self.all_sdev / self.all_sdev[0]) ** 2
+        return relative / relative.sum()
+
+    def transform(self, X: Any) -> Floats:
+        """The scores of new rows. A data frame's columns are matched by name."""
+        names = names_of(X)[1]
+        if names and self.column_names and names != self.column_names:
+            for missing in set(self.column_names) - set(names):
+                raise ValueError(f"X lacks the column {missing!r}.")
+            X = X[list(self.column_names)]
+        table = _with_width(X, "X", len(self.center))
+        return _project(table, self.center, self.scale, self.loadings)
+
+    def inverse_transform(self, S: Any) -> Floats:
+        """The rows that have these scores on the first components, and 0 on the rest."""
+        scores = as_table(S, "S")
+        if scores.shape[1] > len(self.sdev):
+            raise ValueError(f"S has {scores.shape[1]} columns, for {len(self.sdev)} components.")
+        rows = scores @ self.loadings[:, : scores.shape[1]].T
+        return (rows if self.scale is None else rows * self.scale) + self.center
+
+    def choose(self, rule: str = "variance", threshold: float = 0.8) -> int:
+        """How many components to keep, and at least one.
+
+        "variance": the fewest whose share of the variance exceeds `threshold`. "mean" and "kaiser":
+        those whose variance is above the mean, or above 1. "elbow": up to the scree plot's bend.
+        """
+        shares = self._shares()
+        if rule == "variance":
+            if not 0 < threshold <= 1:
+                raise ValueError(f"threshold must be above 0 and at most 1, not {threshold}.")
+            return min(int((shares.cumsum() <= threshold).sum()) + 1, len(shares))
+        if rule == "mean":
+            return max(int((shares > 1 / len(self.center)).sum()), 1)
+        if rule == "kaiser":
+            return max(int((self.all_sdev > 1).sum()), 1)
+        if rule == "elbow":
+            return elbow(shares) + 1
+        raise ValueError(f"Unknown rule {rule!r}. Choose from {', '.join(RULES)}.")
+
+    def summary(self) -> Table:
+        """Each component's standard deviation, variance and share of the variance."""
+        names = "sdev", "variance", "explained_ratio", "cumulative_ratio"
+        values = self.sdev, self.variances, self.explained_ratio, self.cumulative_ratio
+        kind = "centred" if self.scale is None else "standardised"
+        title = f"PCA of {len(self.scores)} rows and {len(self.center)} {kind} variables"
+        return Table(title, "component", self._components(), dict(zip(names, values)))
+
+    def _components(self) -> list[str]:
+        return [f"PC{i + 1}" for i in range(len(self.sdev))]
+
+    def table(self) -> Table:
+        return self.summary()
+
+    def to_frame(self, part: str = "summary") -> Any:
+        """The "summary", "scores" or "loadings" as a pandas DataFrame."""
+        if part == "summary":
+            return super().to_frame()
+        if part not in ("scores", "loadings"):
+            raise ValueError(f'part must be "summary", "scores" or "loadings", not {part!r}.')
+        values, names = (
+            getattr(self, part),
+            self.row_names if part == "scores" else self.column_names,
+        )
+        columns = dict(zip(self._components(), values.T))
+        return Table(part, "", names or range(len(values)), columns).to_frame()
+
+
+def _with_width(X: Any, name: str, width: int) -> Floats:
+    table = as_table(X, name)
+    if table.shape[1] != width:
+        raise ValueError(f"{name} has {table.shape[1]} columns, but the PCA has {width} variables.")
+    return table
+
+
+def _project(table: Floats, center: Floats, scale: Floats | None, loadings: Floats) -> Floats:
+    axes = loadings if scale is None else loadings / scale[:, None]
+    scores = np.empty((len(table), axes.shape[1]))
+    for block in row_blocks(table):
+        np.matmul(table[block] - center, axes, out=scores[block])
+    return scores
+
+
+def pca(X: Any, *, scale: bool = False, n_components: int | None = None) -> PCA:
+    """Principal component analysis, as R's `prcomp`.
+
+    Columns are centred, and with `scale` standardised. In each component the loading of greatest
+    magnitude is positive. By default all min(n, p) components are kept.
+
+    Examples
+    --------
+    >>> pca([[0, 0], [1, 1], [2, 2]]).explained_ratio.round(6).tolist()
+    [1.0, 0.0]
+    """
+    table, names = as_floats(X, "X"), names_of(X)
+    require_table(table, "X", 2)
+    n, p = table.shape
+    kept = (
+        min(n, p) if n_components is None else as_count(n_components, "n_components", 1, min(n, p))
+    )
+    require_memory(8 * (6 * min(n, p) ** 2 + (n + p) * kept), f"A PCA of {n:,} x {p:,}")
+    center = column_means(table)
+    deviations = column_deviations(table, center, names[1]) if scale else None
+    # Centring a sample of rows shows the magnitude well enough to keep squares within range.
+    spread = np.abs(table[:: max(n // 64, 1)] - center).max() or np.ptp(table, axis=0).max()
+    if spread == 0:
+        raise ValueError("Every column of X is constant.")
+    unit = 1.0 if scale else math.ldexp(1.0, exponent_for(spread))
+    divisor = np.full(p, unit) if deviations is None else deviations
+
+    def prepared(rows: slice, columns: slice) -> Floats:
+        block = table[rows, columns] - center[columns]
+        return block / divisor[columns] if scale or unit != 1 else block
+
+    everything = slice(None)
+    if n > p:
+        singular, axes = singular_axes(
+            lambda: (prepared(b, everything) for b in row_blocks(table)), p
+        )
+        loadings = axes[:, :kept]
+    else:
+        parts = [slice(*span) for span in spans(p, max((1 << 18) // n, 64))]
+        singular, axes = singular_axes(lambda: (prepared(everything, b).T for b in parts), n - 1)
+        singular[-1] = 0.0  # centring takes one dimension away
+        axes = axes[:, :kept] / np.maximum(singular[:kept], 1e-15 * singular[0])
+        loadings = np.concatenate([prepared(everything, part).T @ axes for part in parts])
+        loadings = orthonormal(loadings, int((singular[:kept] > 3e-3 * singular[0]).sum()))
+    # The first loading that is largest but for rounding, so that noise cannot flip the sign.
+    size = np.abs(loadings)
+    leading = (size >= size.max(axis=0) * (1 - 1e-9)).argmax(axis=0)
+    loadings = loadings * np.sign(loadings[leading, np.arange(kept)])
+    sdev = singular * (unit / math.sqrt(n - 1))
+    scores = _project(table, center, deviations, loadings)
+    return PCA(sdev[:kept], loadings, scores, center, deviations, sdev, *names)

@@ -1,0 +1,57 @@
+"""Label vectors: any values, recoded as 0, 1, 2, ... in order of first appearance."""
+
+from typing import Any
+
+import numpy as np
+
+from .arrays import Ints
+from .jit import helper, kernel
+
+
+def hash_slots(entries: int) -> int:
+    """The size of an open-addressing table that stays under half full."""
+    return 1 << (2 * entries).bit_length()
+
+
+@helper
+def home_slot(key: int, slots: int) -> int:
+    mixed = np.uint64(key ^ (key >> 29)) * np.uint64(0x9E3779B97F4A7C15)
+    return int(np.int64(mixed >> np.uint64(32))) & (slots - 1)
+
+
+@kernel
+def _recode(keys: Ints, table: Ints, codes: Ints, first: Ints) -> int:
+    count = 0
+    for i in range(len(keys)):
+        slot = home_slot(keys[i], len(table))
+        while table[slot] and keys[table[slot] - 1] != keys[i]:
+            slot = (slot + 1) & (len(table) - 1)
+        if table[slot]:
+            codes[i] = codes[table[slot] - 1]
+        else:
+            table[slot], codes[i], first[count] = i + 1, count, i
+            count += 1
+    return count
+
+
+def recode(labels: Any, name: str = "labels") -> tuple[Ints, Ints]:
+    """Each item's code, and the first item that has each code."""
+    values = np.asarray(labels)
+    if values.ndim != 1:
+        raise ValueError(f"{name} must be one-dimensional.")
+    if values.dtype.kind not in "biu":
+        try:
+            missing = np.flatnonzero((values != values) | (values == None))  # noqa: E711
+        except TypeError:  # pandas.NA has no truth value
+            raise ValueError(f"{name} has a missing value.") from None
+        if len(missing):
+            raise ValueError(f"{name} has a missing value at position {missing[0]}.")
+    if values.dtype.kind == "f":
+        values = np.add(values, 0.0, dtype=np.float64).view(np.int64)
+    elif values.dtype.kind not in "biu":
+        seen: dict[Any, int] = {}
+        values = np.array([seen.setdefault(value, len(seen)) for value in values.tolist()])
+    n = len(values)
+    codes, first = np.empty(n, np.int64), np.empty(n, np.int64)
+    count = _recode(values.astype(np.int64), np.zeros(hash_slots(n), np.int64), codes, first)
+    return codes, first[:count]

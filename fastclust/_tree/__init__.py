@@ -1,0 +1,1 @@
+"""Reading a linkage matrix: checks, cuts, statistics, leaf order, layout and export."""

@@ -1,0 +1,195 @@
+"""Cophenetic distances, and their correlation with the distances that a tree summarises.
+
+Leaves are visited from left to right, keeping the current leaf's distance to every position. From
+one leaf to the next only runs within their common ancestor change.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .._distance.blocks import Span, block, strips
+from .._distance.inputs import as_input, count_items, to_source
+from .._distance.source import Points, Source, condensed_starts
+from .._runtime.arrays import Floats, Ints, as_floats
+from .._runtime.jit import helper, kernel
+from .._runtime.job import SLICE, Job, spans
+from .._runtime.memory import require_memory
+from .._runtime.simd import LANES, load, multiply_add, total, window
+from .tree import Layout, Tree, as_tree, lay_out, pair_counts
+
+
+@helper
+def _paint(tree: Tree, layout: Layout, row: int, position: int, by_position: Floats) -> None:
+    """Walk from `row` down to a leaf, giving each branch not taken its distance from that leaf."""
+    n = len(by_position)
+    while row >= 0:
+        taken, other = tree.left[row], tree.right[row]
+        if position >= layout.first[other]:
+            taken, other = other, taken
+        run, height = window(by_position, layout.first[other], tree.size[other]), tree.height[row]
+        for k in range(len(run)):
+            run[k] = height
+        row = taken - n
+
+
+@helper
+def _accumulate(y: Floats, z: Floats, shifts: Floats, sums: Floats) -> None:
+    """Add the sums of y, y * y and y * z, after shifting both and scaling them."""
+    y_shift, y_scale, z_shift, z_scale = shifts[0], shifts[1], shifts[2], shifts[3]
+    whole = len(y) - len(y) % LANES
+    if whole:
+        linear = squares = products = load(y, 0) * 0.0
+        for k in range(0, whole, LANES):
+            dy = (load(y, k) - y_shift) * y_scale
+            linear, squares = linear + dy, multiply_add(dy, dy, squares)
+            products = multiply_add(dy, (load(z, k) - z_shift) * z_scale, products)
+        sums[0] += total(linear)
+        sums[1] += total(squares)
+        sums[2] += total(products)
+    for k in range(whole, len(y)):
+        last = (y[k] - y_shift) * y_scale
+        sums[0] += last
+        sums[1] += last * last
+        sums[2] += last * ((z[k] - z_shift) * z_scale)
+
+
+@kernel
+def _visit(
+    tree: Tree,
+    layout: Layout,
+    first: int,
+    out: Floats,
+    out_start: Ints,
+    y: Floats,
+    y_start: Ints,
+    shifts: Floats,
+    sums: Floats,
+    by_position: Floats,
+) -> None:
+    """Write the condensed rows of the leaves from position `first` on, and sum them against y."""
+    n = len(by_position)
+    for r in range(len(out_start)):
+        position = first + r
+        _paint(tree, layout, layout.gap[position - 1] if r else n - 2, position, by_position)
+        later = layout.order[position] + 1
+        z, positions = window(out, out_start[r] + later, n - later), layout.first[later:]
+        for k in range(len(z)):
+            z[k] = by_position[np.uint64(positions[k])]
+        if len(y):
+            _accumulate(window(y, y_start[r] + later, n - later), z, shifts, sums)
+
+
+def _centre(values: Floats, weights: Floats | None = None) -> tuple[float, float]:
+    """A shift and a scale that make values near 0 and no larger than about 1."""
+    scale = math.ldexp(1.0, -max(math.frexp(values.max())[1], -1000))
+    gaps = (values - values[0]) * scale  # from one of them, so that equal values give exactly 0
+    mean = gaps.mean() if weights is None else gaps @ weights / weights.sum()
+    return values[0] + mean / scale, scale
+
+
+def centred(values: Floats, weights: Floats) -> tuple[Floats, float]:
+    """Rescaled deviations from the weighted mean, and their weighted sum of squares."""
+    shift, scale = _centre(values, weights)
+    deviations = (values - shift) * scale
+    deviations -= deviations @ weights / weights.sum()
+    return deviations, deviations**2 @ weights
+
+
+def correlation(products: float, first_squares: float, second_squares: float) -> float:
+    """Pearson's r from centred sums. It is NaN if either side is constant."""
+    if not (first_squares > 0 and second_squares > 0):
+        return math.nan
+    return min(max(float(products) / math.sqrt(first_squares * second_squares), -1.0), 1.0)
+
+
+def in_leaf_order(tree: Tree, layout: Layout) -> Tree:
+    """The same tree, with each leaf renamed to its position."""
+    names = np.concatenate((layout.first[: tree.n], np.arange(tree.n, 2 * tree.n - 1)))
+    return tree._replace(left=names[tree.left], right=names[tree.right])
+
+
+def _stream(tree: Tree, source: Source | None, out: Floats | None, job: Job) -> float:
+    """Fill `out`, if given, and return the correlation with `source`, if given."""
+    n, layout = tree.n, lay_out(tree)
+    shifts, tasks = np.zeros(4), spans(n, max(SLICE // 16 // n, 4))
+    if isinstance(source, Points):
+        source, tree = source.take(layout.order), in_leaf_order(tree, layout)
+        layout, tasks = lay_out(tree), strips(source)
+    if source is not None:
+        weights = pair_counts(tree)
+        data, start = block(source, (0, 1), (0, n))
+        shifts[:] = *_centre(data[start[0] + 1 : start[0] + n]), *_centre(tree.height, weights)
+    out_start = condensed_starts(n)[layout.order]
+    nothing = as_floats(np.empty(0), "y")
+
+    def visit(rows: Span) -> Floats:
+        here, sums = slice(*rows), np.zeros(3)
+        if isinstance(source, Points):
+            y, y_start = block(source, rows, (rows[0], n))
+        elif source is not None:
+            y, y_start = source.data, source.start[layout.order[here]]
+        else:
+            y, y_start = nothing, out_start
+        z = (np.empty(n), np.zeros_like(out_start[here])) if out is None else (out, out_start[here])
+        _visit(tree, layout, rows[0], *z, y, y_start, shifts, sums, np.empty(n))
+        return sums
+
+    parts = job.map("cophenetic distances", visit, tasks)
+    if source is None:
+        return math.nan
+    linear, squares, products = np.sum(parts, axis=0)
+    z = (tree.height - shifts[2]) * shifts[3]
+    pairs, z_linear = n * (n - 1) / 2, z @ weights
+    return correlation(
+        products - linear * z_linear / pairs,
+        squares - linear**2 / pairs,
+        z**2 @ weights - z_linear**2 / pairs,
+    )
+
+
+def matching_source(tree: Tree, array: Floats, metric: Any, job: Job) -> Source:
+    if (items := count_items(array)) != tree.n:
+        raise ValueError(f"The tree has {tree.n} leaves, but the data has {items} rows.")
+    return to_source(array, metric, job)
+
+
+def cophenet(Z: Any, Y: Any = None, *, workers: int | None = None, progress: bool = False) -> Any:
+    """The height at which each pair of leaves is joined, as condensed distances.
+
+    Given condensed distances Y, return their correlation with these, and then these.
+    `cophenetic_correlation` gives the correlation alone, without the memory.
+    """
+    tree, job = as_tree(Z), Job(workers, progress)
+    n = tree.n
+    if Y is not None and np.ndim(Y) != 1:
+        raise ValueError(
+            "Condensed distance matrix 'Y' must have shape=1 (i.e. be one-dimensional)."
+        )
+    require_memory(4 * n * n, f"The cophenetic distances of {n:,} leaves", n)
+    source = None if Y is None else matching_source(tree, *as_input(Y, "precomputed"), job)
+    out = np.empty(n * (n - 1) // 2)
+    r = _stream(tree, source, out, job)
+    return out if Y is None else (np.float64(r), out)
+
+
+def correlate(tree: Tree, source: Source, job: Job) -> float:
+    return _stream(tree, source, None, job)
+
+
+def cophenetic_correlation(
+    Z: Any,
+    y: Any,
+    metric: Any = "euclidean",
+    *,
+    workers: int | None = None,
+    progress: bool = False,
+    client: Any = None,
+) -> float:
+    """How faithfully a tree keeps the distances: Pearson's r over all pairs, or NaN if undefined.
+
+    `y` and the other arguments are as for `linkage`. No distance matrix is stored.
+    """
+    tree, job = as_tree(Z), Job(workers, progress, client)
+    return correlate(tree, matching_source(tree, *as_input(y, metric), job), job)

@@ -1,0 +1,92 @@
+"""Statistics of each merge: inconsistency, and maxima over subtrees."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .._distance.scale import exponent_for
+from .._runtime.arrays import Floats, Ints
+from .._runtime.jit import kernel
+from .._runtime.job import SLICE, spans
+from .tree import Tree, as_tree, subtree_max
+from .validity import as_inconsistency
+
+
+@kernel
+def _describe_links(tree: Tree, depth: int, first: int, end: int, queue: Ints, R: Floats) -> None:
+    n = len(tree.left) + 1
+    for row in range(first, end):
+        # Measured from the row's own height, sums of squares do not cancel.
+        own, total, squares = tree.height[row], 0.0, 0.0
+        queue[0], done, count = row, 0, 1
+        for _ in range(depth - 1):
+            level_end = count
+            for link in range(done, level_end):
+                for child in (tree.left[queue[link]], tree.right[queue[link]]):
+                    queue[count] = child - n
+                    count += child >= n
+            done = level_end
+            if done == count:
+                break
+        for link in range(1, count):
+            gap = tree.height[queue[link]] - own
+            total += gap
+            squares += gap * gap
+        shift = total / count
+        deviation = math.sqrt(max(squares - total * shift, 0.0) / max(count - 1, 1))
+        R[row, 0], R[row, 1], R[row, 2] = own + shift, deviation, count
+        R[row, 3] = -shift / deviation if deviation > 0 else 0.0
+
+
+def describe_links(tree: Tree, d: Any) -> Floats:
+    if not (d >= 0 and d == np.floor(d)):
+        raise ValueError("The second argument d must be a nonnegative integer value.")
+    n, depth = tree.n, int(min(d, tree.n))
+    exponent = exponent_for(tree.height.max())
+    if exponent:
+        tree = tree._replace(height=np.ldexp(tree.height, -exponent))
+    R, queue = np.empty((n - 1, 4)), np.empty(n + 1, np.int64)
+    for first, end in spans(n - 1, SLICE // min(n, 2 ** min(depth, 40))):
+        _describe_links(tree, depth, first, end, queue, R)
+    if exponent:
+        R[:, :2] = np.ldexp(R[:, :2], exponent)
+    return R
+
+
+def inconsistent(Z: Any, d: int = 2) -> Floats:
+    """Compare each merge with the merges up to `d` levels deep, itself included.
+
+    The columns are their mean height, standard deviation and number, and how many standard
+    deviations the merge lies above that mean.
+    """
+    return describe_links(as_tree(Z), d)
+
+
+def maxdists(Z: Any) -> Floats:
+    """For each merge, the greatest height in its subtree."""
+    tree = as_tree(Z)
+    return subtree_max(tree, tree.height)
+
+
+def maxinconsts(Z: Any, R: Any) -> Floats:
+    """For each merge, the greatest inconsistency coefficient in its subtree."""
+    return maxRstat(Z, R, 3)
+
+
+def maxRstat(Z: Any, R: Any, i: int) -> Floats:
+    """For each merge, the greatest value of column `i` of R in its subtree."""
+    return max_statistic(as_tree(Z), R, i)
+
+
+def max_statistic(tree: Tree, R: Any, i: int) -> Floats:
+    matrix = as_inconsistency(R)
+    if not isinstance(i, int | np.integer):
+        raise TypeError("The third argument must be an integer.")
+    if not 0 <= i <= 3:
+        raise ValueError("i must be an integer between 0 and 3 inclusive.")
+    if len(matrix) != tree.n - 1:
+        raise ValueError(
+            "The inconsistency matrix and linkage matrix each have a different number of rows."
+        )
+    return subtree_max(tree, matrix[:, i])
