@@ -1,0 +1,71 @@
+"""Drawing a tree's branches: leaf i of the order lies at position i."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+
+from .._runtime.arrays import Floats, Ints
+from .._tree.tree import Layout, Tree
+from ._canvas import colours
+
+_DETAIL = 500  # a subtree that is narrower than one such part of the tree becomes a wedge
+_GRID = 2000  # branches that agree on a grid this fine are drawn once
+
+ORIENTATIONS = ("top", "left", "right")
+
+
+def node_codes(tree: Tree, layout: Layout, codes: Ints) -> Ints:
+    """By node: the code that all its leaves share, or -1."""
+    ordered = codes[layout.order]
+    run = np.concatenate(([0], np.cumsum(ordered[1:] != ordered[:-1])))
+    pure = run[layout.first] == run[layout.first + tree.size - 1]
+    return np.where(pure, ordered[layout.first], -1)
+
+
+def _distinct(lines: Floats, codes: Ints) -> Ints:
+    """A chain has as many wide nodes as leaves, but most of them fall on the same pixels."""
+    cells = np.rint(lines * (_GRID / np.maximum(lines.max(axis=(0, 1)), 1e-300)))
+    keys = cells[:, 0, 0] + _GRID * (cells[:, 2, 0] + _GRID * (cells[:, 0, 1] + _GRID * codes))
+    return np.unique(keys * _GRID + cells[:, 1, 1], return_index=True)[1]
+
+
+def draw_branches(ax: Axes, tree: Tree, layout: Layout, codes: Ints, root: str) -> None:
+    """Draw the tree with its root on the given side, coloured by the nodes' `codes`."""
+    n = tree.n
+    if not np.isfinite(tree.height).all():
+        raise ValueError("A tree with an infinite height cannot be drawn.")
+    rows = np.flatnonzero(tree.size[n:] * _DETAIL > n)
+    children = np.concatenate((tree.left[rows], tree.right[rows]))
+    parents = np.tile(rows + n, 2)
+    x, y = layout.first + (tree.size - 1) / 2, np.concatenate((np.zeros(n), tree.height))
+    for row, a, b in zip(rows.tolist(), tree.left[rows].tolist(), tree.right[rows].tolist()):
+        x[n + row] = (x[a] + x[b]) / 2
+
+    # One elbow from each child to its parent, in the child's colour, so a lone leaf has one too.
+    corners = (x[children], y[children]), (x[children], y[parents]), (x[parents], y[parents])
+    lines, line_codes = np.transpose(corners, (2, 0, 1)), codes[children]
+    if len(lines) > 4 * _GRID:
+        kept = _distinct(lines, line_codes)
+        lines, line_codes = lines[kept], line_codes[kept]
+    tips = children[(children >= n) & (tree.size[children] * _DETAIL <= n)]
+    start, ground = layout.first[tips], np.zeros(len(tips))
+    corners = (start, ground), (x[tips], y[tips]), (start + tree.size[tips] - 1, ground)
+    wedges = np.transpose(corners, (2, 0, 1))
+
+    turn, width = slice(None, None, 1 if root == "top" else -1), 1.3 if n <= 150 else 0.7
+    ax.add_collection(
+        LineCollection(list(lines[..., turn]), colors=colours(line_codes), linewidths=width)
+    )
+    if len(tips):
+        ax.add_collection(
+            PolyCollection(list(wedges[..., turn]), color=colours(codes[tips]), linewidths=0.4)
+        )
+    # A little room below 0 shows the merges of equal rows.
+    top = tree.height.max() or 1.0
+    heights = -0.01 * top, 1.04 * top
+    if root == "top":
+        ax.set(xlim=(-0.5, n - 0.5), ylim=heights)
+    else:
+        ax.set(ylim=(n - 0.5, -0.5), xlim=heights[::-1] if root == "left" else heights)
+    for side, spine in ax.spines.items():
+        spine.set_visible(side == ("left" if root == "top" else "bottom"))

@@ -1,0 +1,67 @@
+"""Axes, colours and legends: what makes the plots look alike."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
+from matplotlib.patches import Patch
+
+from .._runtime.arrays import Floats, Ints
+from ._names import plain
+
+# Okabe and Ito's colour-blind-safe hues, less yellow and black, and then four of Paul Tol's.
+PALETTE = (
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"),
+    *("#332288", "#999933", "#882255", "#44AA99"),
+)
+BLUE, ORANGE, GREEN, PINK, SKY, RED = PALETTE[:6]
+INK, FAINT = "#444444", "#BBBBBB"
+
+
+def axes_or_new(ax: Axes | None, width: float, height: float) -> Axes:
+    """`ax` without its top and right spines, or such axes on a new figure of so many inches."""
+    if ax is None:
+        from matplotlib import pyplot  # only now, so that passing `ax` never starts a backend
+
+        ax = pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def split(ax: Axes, widths: Sequence[float], heights: Sequence[float]) -> Any:
+    """A grid in the place that `ax` takes, for plots of several panels."""
+    if (place := ax.get_subplotspec()) is None:
+        raise ValueError("This plot has several panels, so ax must come from subplots().")
+    ratios = {"width_ratios": widths, "height_ratios": heights}
+    return place.subgridspec(len(heights), len(widths), wspace=0.01, hspace=0.01, **ratios)
+
+
+def colours(codes: Ints, neutral: str = INK) -> Floats:
+    """RGBA for codes from 0. A negative code is `neutral`."""
+    return to_rgba_array([*PALETTE, neutral])[np.where(codes < 0, -1, codes % len(PALETTE))]
+
+
+def legend_above(ax: Axes, handles: Any = None, columns: int = 4) -> None:
+    """Put the legend where it can cover no data."""
+    ax.legend(
+        handles=handles,
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=columns,
+        frameon=False,
+        fontsize=9,
+        handlelength=1.4,
+        columnspacing=1.2,
+        borderaxespad=0.2,
+    )
+
+
+def cluster_legend(ax: Axes, names: Any, sizes: Ints) -> None:
+    """Name each colour and count its rows, unless there are so many that colours repeat."""
+    if len(sizes) <= len(PALETTE):
+        texts = [f"{plain(name, 20)} (n = {size:,})" for name, size in zip(names, sizes)]
+        room = ax.bbox.width / ax.figure.dpi * 72 / (6 * max(map(len, texts)) + 30)
+        handles = [Patch(color=colour, label=text) for colour, text in zip(PALETTE, texts)]
+        legend_above(ax, handles, max(int(room), 1))

@@ -1,0 +1,81 @@
+"""The dendrogram, coloured by a cut."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from .._runtime.arrays import Ints
+from .._tree.cuts import cutree
+from .._tree.tree import Tree, as_tree, lay_out
+from ._branches import ORIENTATIONS, draw_branches, node_codes
+from ._canvas import INK, PALETTE, axes_or_new, cluster_legend
+from ._names import MOST_NAMES, as_names, inches_across, inches_along, name_ticks
+
+
+def _level_between(tree: Tree, joined: Ints) -> float | None:
+    """A height that parts the merges within clusters from the rest, if there is one."""
+    if joined.all():
+        return None
+    low, high = tree.height[joined].max(initial=0.0), tree.height[~joined].min()
+    return low + (high - low) / 2 if low < high else None
+
+
+def dendrogram(
+    Z: Any,
+    *,
+    k: int | None = None,
+    height: float | None = None,
+    labels: Any = None,
+    orientation: str = "top",
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a tree, coloured by a cut. Subtrees too narrow to see become wedges.
+
+    Parameters
+    ----------
+    Z : array-like
+        A linkage matrix.
+    k, height : optional
+        Cut into `k` clusters or at `height`, as `cutree` does, and with its numbering. A dashed
+        line marks the cut, unless ties or reversals leave no height that gives `k` clusters.
+    labels : sequence, optional
+        The leaves' names, in the order of the rows that were clustered.
+    orientation : {"top", "left", "right"}
+        The side that the root is on.
+    ax : Axes, optional
+        Where to draw. By default, a new figure that is large enough for the names.
+
+    Returns
+    -------
+    Axes
+    """
+    if orientation not in ORIENTATIONS:
+        raise ValueError(f"orientation must be one of {ORIENTATIONS}, not {orientation!r}.")
+    if k is not None and height is not None:
+        raise ValueError("Give k or height, not both.")
+    tree, upright = as_tree(Z), orientation == "top"
+    n, layout, names = tree.n, lay_out(tree), as_names(labels, tree.n)
+    is_cut = k is not None or height is not None
+    clusters = cutree(Z, k, height) - 1 if is_cut else np.full(n, -1)
+    sizes = np.bincount(clusters + 1)[1:]
+    if len(sizes) > len(PALETTE):  # colours repeat, so hand them out in turn along the leaves
+        clusters[layout.order] = np.cumsum(np.diff(clusters[layout.order], prepend=-1) != 0) - 1
+    codes = node_codes(tree, layout, clusters)
+
+    along, across = inches_along(names) + 1.2, inches_across(names) + 4.2
+    ax = axes_or_new(ax, *((max(along, 6), across) if upright else (across + 1, max(along, 3))))
+    draw_branches(ax, tree, layout, codes, orientation)
+    leaf_axis, height_axis = (ax.xaxis, ax.yaxis) if upright else (ax.yaxis, ax.xaxis)
+    if orientation == "left":
+        ax.yaxis.tick_right()
+    name_ticks(leaf_axis, names, layout.order)
+    height_axis.set_label_text("Height")
+    if n > MOST_NAMES:
+        leaf_axis.set_label_text(f"{n:,} leaves")
+    if is_cut:
+        level = _level_between(tree, codes[n:] >= 0) if height is None else height
+        if level is not None:
+            (ax.axhline if upright else ax.axvline)(level, color=INK, linestyle="--", linewidth=1)
+        cluster_legend(ax, [f"Cluster {i + 1}" for i in range(len(sizes))], sizes)
+    return ax

@@ -1,0 +1,75 @@
+"""Users' names along an axis: as plain text, and never on top of each other."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axis import Axis
+from matplotlib.ticker import FuncFormatter, Locator
+
+MOST_NAMES = 120  # a new figure grows to hold this many
+_LONGEST = 40  # characters
+_PITCH = 1.25  # the room that a line of text takes, in font sizes
+
+
+def plain(name: Any, longest: int = _LONGEST) -> str:
+    """One line that matplotlib will not read as mathematics. A long one loses its middle."""
+    text = " ".join(str(name).split())
+    if len(text) > longest:
+        tail = longest // 3
+        text = f"{text[: longest - tail - 1]}…{text[-tail:]}"
+    return text.replace("$", r"\$")
+
+
+def as_names(given: Any, count: int, what: str = "labels") -> Sequence[Any]:
+    """`count` names, which are by default the positions from 0."""
+    names = range(count) if given is None else list(given)
+    if len(names) != count:
+        raise ValueError(f"{what} has {len(names)} names, but {count} are needed.")
+    return names
+
+
+def inches_along(names: Sequence[Any]) -> float:
+    """The length of axis that these names need."""
+    return 0.17 * len(names) if len(names) <= MOST_NAMES else 7.0
+
+
+def inches_across(names: Sequence[Any]) -> float:
+    """About how far the longest name sticks out from its axis."""
+    return 0.075 * max(len(plain(name)) for name in names) if len(names) <= MOST_NAMES else 0.0
+
+
+def _points(axis: Any) -> float:
+    box = axis.axes.bbox
+    return (box.width if axis.axis_name == "x" else box.height) * 72 / axis.figure.dpi
+
+
+class _WhatFits(Locator):
+    """Asked at every draw, so that names follow the layout, and appear on zooming in."""
+
+    def __init__(self, count: int, size: float) -> None:
+        self.count, self.size = count, size
+
+    def __call__(self) -> Any:
+        assert self.axis is not None
+        low, high = sorted(self.axis.get_view_interval())
+        step = math.ceil(_PITCH * self.size * (high - low) / max(_points(self.axis), 1))
+        if step > 3:  # a scattering of names would say nothing
+            return []
+        return np.arange(max(math.ceil(low), 0), min(math.floor(high) + 1, self.count), step)
+
+
+def name_ticks(axis: Axis, names: Sequence[Any], order: Any = None) -> None:
+    """Write names[order[i]] at position i, in the largest type that fits."""
+    count = len(names)
+    order = range(count) if order is None else order
+    size = float(np.clip(0.85 * _points(axis) / (_PITCH * count), 5, 9))
+    axis.set_major_locator(_WhatFits(count, size))
+    axis.set_major_formatter(
+        FuncFormatter(lambda at, _: plain(names[order[round(at)]]) if 0 <= at < count else "")
+    )
+    axis.set_tick_params(labelsize=size, length=0)
+    if axis.axis_name == "x":  # type: ignore[attr-defined]
+        widest = 72 * inches_across(names) or math.inf
+        axis.set_tick_params(labelrotation=0 if 1.7 * widest * count < _points(axis) else 90)
