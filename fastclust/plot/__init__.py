@@ -4,6 +4,23 @@ from .._runtime.extras import require
 
 require("matplotlib", "plot")
 
+from ._boxes import boxplots  # noqa: E402
+from ._components import biplot, scree  # noqa: E402
+from ._curves import bk_curve, k_curve, silhouette  # noqa: E402
 from ._dendrogram import dendrogram  # noqa: E402
+from ._matrices import correlation_matrix, distance_matrix, heatmap  # noqa: E402
+from ._tanglegram import tanglegram  # noqa: E402
 
-__all__ = ["dendrogram"]
+__all__ = [
+    "biplot",
+    "bk_curve",
+    "boxplots",
+    "correlation_matrix",
+    "dendrogram",
+    "distance_matrix",
+    "heatmap",
+    "k_curve",
+    "scree",
+    "silhouette",
+    "tanglegram",
+]

@@ -1,17 +1,30 @@
 """Drawing a tree's branches: leaf i of the order lies at position i."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 
 from .._runtime.arrays import Floats, Ints
+from .._tree.cuts import cutree
 from .._tree.tree import Layout, Tree
-from ._canvas import colours
+from ._canvas import PALETTE, colours
 
 _DETAIL = 500  # a subtree that is narrower than one such part of the tree becomes a wedge
 _GRID = 2000  # branches that agree on a grid this fine are drawn once
 
 ORIENTATIONS = ("top", "left", "right")
+
+
+def cut_codes(Z: Any, layout: Layout, k: int | None, height: float | None = None) -> Ints:
+    """By leaf: a code for its cluster, which is `cutree`'s number less 1 if colours suffice."""
+    if k is None and height is None:
+        return np.full(len(layout.order), -1)
+    codes = cutree(Z, k, height) - 1
+    if codes.max() >= len(PALETTE):  # colours repeat, so hand them out in turn along the leaves
+        codes[layout.order] = np.cumsum(np.diff(codes[layout.order], prepend=-1) != 0) - 1
+    return codes
 
 
 def node_codes(tree: Tree, layout: Layout, codes: Ints) -> Ints:
@@ -67,5 +80,7 @@ def draw_branches(ax: Axes, tree: Tree, layout: Layout, codes: Ints, root: str) 
         ax.set(xlim=(-0.5, n - 0.5), ylim=heights)
     else:
         ax.set(ylim=(n - 0.5, -0.5), xlim=heights[::-1] if root == "left" else heights)
+    height_axis = ax.yaxis if root == "top" else ax.xaxis
+    height_axis.set_major_formatter("{x:g}")  # a shared exponent would sit under the legend
     for side, spine in ax.spines.items():
         spine.set_visible(side == ("left" if root == "top" else "bottom"))

@@ -1,14 +1,18 @@
 """Axes, colours and legends: what makes the plots look alike."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
+from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from .._runtime.arrays import Floats, Ints
+from .._runtime.labels import recode
 from ._names import plain
 
 # Okabe and Ito's colour-blind-safe hues, less yellow and black, and then four of Paul Tol's.
@@ -19,10 +23,24 @@ PALETTE = (
 BLUE, ORANGE, GREEN, PINK, SKY, RED = PALETTE[:6]
 INK, FAINT = "#444444", "#BBBBBB"
 
+_detached = ContextVar("detached", default=False)
+
+
+@contextmanager
+def without_pyplot() -> Iterator[None]:
+    """New figures are for saving only: they start no backend, and need no closing."""
+    token = _detached.set(True)
+    try:
+        yield
+    finally:
+        _detached.reset(token)
+
 
 def axes_or_new(ax: Axes | None, width: float, height: float) -> Axes:
     """`ax` without its top and right spines, or such axes on a new figure of so many inches."""
-    if ax is None:
+    if ax is None and _detached.get():
+        ax = Figure(figsize=(width, height), layout="constrained").subplots()
+    elif ax is None:
         from matplotlib import pyplot  # only now, so that passing `ax` never starts a backend
 
         ax = pyplot.subplots(figsize=(width, height), layout="constrained")[1]
@@ -61,7 +79,22 @@ def legend_above(ax: Axes, handles: Any = None, columns: int = 4) -> None:
 def cluster_legend(ax: Axes, names: Any, sizes: Ints) -> None:
     """Name each colour and count its rows, unless there are so many that colours repeat."""
     if len(sizes) <= len(PALETTE):
-        texts = [f"{plain(name, 20)} (n = {size:,})" for name, size in zip(names, sizes)]
-        room = ax.bbox.width / ax.figure.dpi * 72 / (6 * max(map(len, texts)) + 30)
+        titles = (name if isinstance(name, str) else f"Cluster {name}" for name in names)
+        texts = [f"{plain(title, 20)} (n = {size:,})" for title, size in zip(titles, sizes)]
+        room = ax.bbox.width / ax.figure.dpi * 72 / (5.2 * max(map(len, texts)) + 28)
         handles = [Patch(color=colour, label=text) for colour, text in zip(PALETTE, texts)]
         legend_above(ax, handles, max(int(room), 1))
+
+
+def evenly(count: int, most: int) -> Ints:
+    """All positions below `count`, or `most` of them, evenly spaced and with both ends."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
+
+
+def groups_of(labels: Any) -> tuple[list[Any], Ints, Ints]:
+    """The distinct labels, sorted so that cluster 1 has the first colour; codes; and sizes."""
+    codes, first = recode(labels)
+    distinct = np.asarray(labels)[first]
+    order = distinct.argsort(kind="stable")
+    codes = order.argsort()[codes]
+    return distinct[order].tolist(), codes, np.bincount(codes)

@@ -6,10 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from .._runtime.arrays import Ints
-from .._tree.cuts import cutree
 from .._tree.tree import Tree, as_tree, lay_out
-from ._branches import ORIENTATIONS, draw_branches, node_codes
-from ._canvas import INK, PALETTE, axes_or_new, cluster_legend
+from ._branches import ORIENTATIONS, cut_codes, draw_branches, node_codes
+from ._canvas import INK, axes_or_new, cluster_legend
 from ._names import MOST_NAMES, as_names, inches_across, inches_along, name_ticks
 
 
@@ -56,11 +55,7 @@ def dendrogram(
         raise ValueError("Give k or height, not both.")
     tree, upright = as_tree(Z), orientation == "top"
     n, layout, names = tree.n, lay_out(tree), as_names(labels, tree.n)
-    is_cut = k is not None or height is not None
-    clusters = cutree(Z, k, height) - 1 if is_cut else np.full(n, -1)
-    sizes = np.bincount(clusters + 1)[1:]
-    if len(sizes) > len(PALETTE):  # colours repeat, so hand them out in turn along the leaves
-        clusters[layout.order] = np.cumsum(np.diff(clusters[layout.order], prepend=-1) != 0) - 1
+    clusters = cut_codes(Z, layout, k, height)
     codes = node_codes(tree, layout, clusters)
 
     along, across = inches_along(names) + 1.2, inches_across(names) + 4.2
@@ -73,9 +68,10 @@ def dendrogram(
     height_axis.set_label_text("Height")
     if n > MOST_NAMES:
         leaf_axis.set_label_text(f"{n:,} leaves")
-    if is_cut:
+    if clusters[0] >= 0:
         level = _level_between(tree, codes[n:] >= 0) if height is None else height
         if level is not None:
             (ax.axhline if upright else ax.axvline)(level, color=INK, linestyle="--", linewidth=1)
-        cluster_legend(ax, [f"Cluster {i + 1}" for i in range(len(sizes))], sizes)
+        sizes = np.bincount(clusters)
+        cluster_legend(ax, range(1, len(sizes) + 1), sizes)
     return ax

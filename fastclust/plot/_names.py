@@ -1,6 +1,7 @@
 """Users' names along an axis: as plain text, and never on top of each other."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,7 +16,7 @@ _PITCH = 1.25  # the room that a line of text takes, in font sizes
 
 def plain(name: Any, longest: int = _LONGEST) -> str:
     """One line that matplotlib will not read as mathematics. A long one loses its middle."""
-    text = " ".join(str(name).split())
+    text = " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(name)).split())
     if len(text) > longest:
         tail = longest // 3
         text = f"{text[: longest - tail - 1]}…{text[-tail:]}"
@@ -32,7 +33,7 @@ def as_names(given: Any, count: int, what: str = "labels") -> Sequence[Any]:
 
 def inches_along(names: Sequence[Any]) -> float:
     """The length of axis that these names need."""
-    return 0.17 * len(names) if len(names) <= MOST_NAMES else 7.0
+    return 0.18 * len(names) if len(names) <= MOST_NAMES else 7.0
 
 
 def inches_across(names: Sequence[Any]) -> float:
@@ -64,7 +65,7 @@ def name_ticks(axis: Axis, names: Sequence[Any], order: Any = None) -> None:
     """Write names[order[i]] at position i, in the largest type that fits."""
     count = len(names)
     order = range(count) if order is None else order
-    size = float(np.clip(0.85 * _points(axis) / (_PITCH * count), 5, 9))
+    size = float(np.clip(0.9 * _points(axis) / (_PITCH * count), 5, 9))
     axis.set_major_locator(_WhatFits(count, size))
     axis.set_major_formatter(
         FuncFormatter(lambda at, _: plain(names[order[round(at)]]) if 0 <= at < count else "")

@@ -1,0 +1,128 @@
+"""Pictures of a principal component analysis."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from .._pca.components import PCA
+from .._runtime.arrays import as_count
+from ._callouts import Callouts
+from ._canvas import (
+    BLUE,
+    FAINT,
+    GREEN,
+    INK,
+    ORANGE,
+    PINK,
+    RED,
+    axes_or_new,
+    cluster_legend,
+    colours,
+    groups_of,
+    legend_above,
+)
+from ._names import as_names
+
+_MOST_BARS = 30
+_MOST_ARROWS = 15
+_MOST_NAMED = 60
+
+
+def scree(fit: PCA, *, threshold: float = 0.8, ax: Axes | None = None) -> Axes:
+    """Draw each component's share of the variance, and mark how many each rule keeps.
+
+    Parameters
+    ----------
+    fit : PCA
+        What `pca` returned. Kaiser's rule is marked only if the variables were standardised.
+    threshold : float
+        The share that the variance rule must exceed.
+    ax : Axes, optional
+        Where to draw.
+    """
+    rules = {
+        "variance": (f"Over {100 * threshold:g}% in all", ORANGE, "v"),
+        "mean": ("Above the mean", GREEN, "s"),
+        "kaiser": ("Kaiser", PINK, "D"),
+        "elbow": ("Elbow", RED, "o"),
+    }
+    if fit.scale is None:
+        del rules["kaiser"]
+    kept = {rule: fit.choose(rule, threshold) for rule in rules}
+    variances = (fit.all_sdev / fit.all_sdev[0]) ** 2
+    shares = (variances / variances.sum())[: max(_MOST_BARS, *kept.values())]
+    x = np.arange(1, len(shares) + 1)
+
+    ax = axes_or_new(ax, 7.5, 4.2)
+    ax.bar(x, shares, color=BLUE, width=0.7)
+    ax.plot(x, shares.cumsum(), ".-", color=INK, linewidth=1, label="Cumulative")
+    ax.axhline(threshold, color=ORANGE, linestyle="--", linewidth=1)
+    ax.axhline(1 / len(fit.center), color=GREEN, linestyle=":", linewidth=1.2)
+    for level, (rule, (name, colour, marker)) in enumerate(rules.items()):
+        ax.vlines(kept[rule], 0, top := 1.06 + 0.06 * level, color=FAINT, linewidth=0.8, zorder=0)
+        ax.plot(kept[rule], top, marker, color=colour, label=f"{name}: keep {kept[rule]}")
+    ax.set(xlabel="Component", ylabel="Share of the variance", xlim=(0.4, len(x) + 0.6))
+    ax.set(ylim=(0, 1.3), yticks=np.linspace(0, 1, 6))
+    ax.xaxis.set_major_locator(MaxNLocator(16, integer=True, min_n_ticks=1))
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    legend_above(ax, columns=3)
+    return ax
+
+
+def biplot(
+    fit: PCA,
+    clusters: Any = None,
+    *,
+    components: tuple[int, int] = (1, 2),
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the rows' scores on two components, and the variables' loadings as arrows.
+
+    The 15 longest arrows are drawn, all stretched by one factor. Up to 60 rows of a data frame are
+    named, where there is room.
+
+    Parameters
+    ----------
+    fit : PCA
+        What `pca` returned.
+    clusters : sequence, optional
+        A label for each row, shown by colour.
+    components : (int, int)
+        Which two to draw, counted from 1.
+    ax : Axes, optional
+        Where to draw.
+    """
+    if len(fit.sdev) < 2:
+        raise ValueError("A biplot needs two components, but the PCA has only one.")
+    first, second = (as_count(c, "A component", 1, len(fit.sdev)) - 1 for c in components)
+    scores, loadings = fit.scores[:, [first, second]], fit.loadings[:, [first, second]]
+    n, variables = len(scores), as_names(fit.column_names, len(loadings))
+    lengths = np.hypot(*loadings.T)
+    longest = np.argsort(-lengths, kind="stable")[:_MOST_ARROWS]
+    tips = loadings[longest] * (0.75 * np.hypot(*scores.T).max() / lengths.max())
+
+    ax = axes_or_new(ax, 8.5, 7)
+    codes = np.zeros(n, np.int64)
+    if clusters is not None:
+        names, codes, sizes = groups_of(as_names(clusters, n, "clusters"))
+        cluster_legend(ax, names, sizes)
+    size = float(np.clip(6000 / n, 2, 26))
+    ax.scatter(*scores.T, s=size, c=colours(codes), linewidths=0, rasterized=n > 1000)
+    origin = np.zeros(len(tips))
+    arrow: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1, "headwidth": 5}
+    ax.quiver(origin, origin, *tips.T, color=INK, width=0.002, alpha=0.45, **arrow)
+
+    rows = fit.row_names if fit.row_names and n <= _MOST_NAMED else ()
+    points = np.concatenate((tips, scores[: len(rows)]))
+    callouts = Callouts(ax, points, [*(variables[i] for i in longest), *rows], points, points)
+    for text in callouts.texts[: len(tips)]:
+        text.set(fontweight="bold", color="black")
+    ax.update_datalim(tips)
+    ax.margins(0.1)
+    ax.set_aspect("equal", adjustable="datalim")
+    for axis, component in ((ax.xaxis, first), (ax.yaxis, second)):
+        axis.set_major_formatter("{x:g}")  # a shared exponent would sit under the legend
+        axis.set_label_text(f"PC{component + 1} ({fit.explained_ratio[component]:.1%})")
+    return ax
