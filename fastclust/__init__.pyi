@@ -27,6 +27,7 @@ from ._distance.inputs import ClusterWarning as ClusterWarning
 from ._distance.pdist import pdist as pdist
 from ._distance.pdist import squareform as squareform
 from ._kmeans import kmeans as kmeans
+from ._patch import patch_scipy as patch_scipy
 from ._pca.columns import mahalanobis_outliers as mahalanobis_outliers
 from ._pca.columns import standardize as standardize
 from ._pca.components import pca as pca
@@ -40,8 +41,14 @@ from ._tree.cophenetic import cophenet as cophenet
 from ._tree.cophenetic import cophenetic_correlation as cophenetic_correlation
 from ._tree.cuts import cut_tree as cut_tree
 from ._tree.cuts import cutree as cutree
+from ._tree.dendrogram import dendrogram as dendrogram
+from ._tree.dendrogram import set_link_color_palette as set_link_color_palette
+from ._tree.disjoint import DisjointSet as DisjointSet
 from ._tree.flat import fcluster as fcluster
 from ._tree.flat import leaders as leaders
+from ._tree.newick import to_newick as to_newick
+from ._tree.nodes import ClusterNode as ClusterNode
+from ._tree.nodes import to_tree as to_tree
 from ._tree.ordering import optimal_leaf_ordering as optimal_leaf_ordering
 from ._tree.statistics import inconsistent as inconsistent
 from ._tree.statistics import maxdists as maxdists

@@ -83,6 +83,8 @@ def as_tree(Z: Any, name: str | None = "Z") -> Tree:
     rows = len(matrix)
     if rows == 0:
         raise ValueError("Linkage must be computed on at least two observations.")
+    if rows == 1 and matrix[0, 3] > 2:  # SciPy takes any size for a lone merge
+        matrix = as_floats([[*matrix[0, :3], 2]], "Z")
     ints = np.empty(4 * rows + 1, np.int64)
     tree = Tree(ints[:rows], ints[rows : 2 * rows], np.empty(rows), ints[2 * rows :])
     if fault := _read(matrix, *tree, np.zeros(2 * rows + 1, np.bool_)):

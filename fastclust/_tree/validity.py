@@ -88,9 +88,9 @@ def correspond(Z: Any, Y: Any) -> bool:
     return rows_of_condensed(shape[0]) == n
 
 
-def is_isomorphic(T1: Any, T2: Any) -> np.bool_:
+def is_isomorphic(T1: Any, T2: Any) -> bool:
     """Whether two label vectors describe the same partition."""
     first, second = recode(T1, "T1")[0], recode(T2, "T2")[0]
     if len(first) != len(second):
         raise ValueError("T1 and T2 must have the same number of elements.")
-    return (first == second).all()
+    return bool((first == second).all())

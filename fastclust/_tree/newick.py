@@ -1,0 +1,54 @@
+"""Export in the Newick format."""
+
+from typing import Any
+
+import numpy as np
+
+from .tree import as_tree, lay_out
+
+
+def to_newick(Z: Any, labels: Any = None) -> str:
+    """Write a tree in the Newick format, with the leaves in the order of `leaves_list`.
+
+    A branch is as long as its parent's height minus its own, in full precision. So the path from
+    a leaf up to a merge adds up to that merge's height, and a reversal is a negative length.
+
+    Parameters
+    ----------
+    Z : array-like
+        A linkage matrix.
+    labels : sequence, optional
+        A name for each observation, written in quotes. By default, their numbers from 0.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> to_newick([[1, 2, 1, 2], [0, 3, 4, 3]], ["a", "b", "it's"])
+    "('a':4.0,('b':1.0,'it''s':1.0):3.0);"
+    """
+    tree = as_tree(Z)
+    n, layout = tree.n, lay_out(tree)
+    if np.isinf(tree.height).any():
+        raise ValueError(f"Newick cannot hold the infinite height in row {tree.height.argmax()}.")
+    names = range(n) if labels is None else [_quote(str(label)) for label in labels]
+    if len(names) != n:
+        raise ValueError(f"The tree has {n} leaves, but there are {len(names)} labels.")
+    height = np.concatenate((np.zeros(n), tree.height))
+    length = np.zeros(2 * n - 1)
+    for child in (tree.left, tree.right):
+        length[child] = tree.height - height[child]
+    # A merge opens before its first leaf, and closes after its last leaf and its descendants.
+    opening = np.bincount(layout.first[n:], minlength=n)[layout.first[:n]].tolist()
+    commas = (layout.first[:n] > 0).tolist()
+    starts = [f"{',' * comma}{'(' * k}{name}" for comma, k, name in zip(commas, opening, names)]
+    starts += ")" * (n - 1)
+    nodes = (layout.first + tree.size).argsort(kind="stable")[:-1]
+    parts = [f"{starts[v]}:{branch!r}" for v, branch in zip(nodes.tolist(), length[nodes].tolist())]
+    return "".join(parts) + ");"
+
+
+def _quote(label: str) -> str:
+    return "'" + label.replace("'", "''") + "'"
