@@ -59,7 +59,7 @@ def dendrogram(
     codes = node_codes(tree, layout, clusters)
 
     along, across = inches_along(names) + 1.2, inches_across(names) + 4.2
-    ax = axes_or_new(ax, *((max(along, 6), across) if upright else (across + 1, max(along, 3))))
+    ax = axes_or_new(ax, *((max(along, 6), across) if upright else (across + 2.5, max(along, 3))))
     draw_branches(ax, tree, layout, codes, orientation)
     leaf_axis, height_axis = (ax.xaxis, ax.yaxis) if upright else (ax.yaxis, ax.xaxis)
     if orientation == "left":

@@ -38,7 +38,7 @@ def _scores(Z1: Any, Z2: Any) -> str:
         "Tree correlation": tree_correlation(Z1, Z2),
         "Baker's gamma": bakers_gamma(Z1, Z2),
     }
-    return "     ".join(
+    return "  ·  ".join(
         f"{name} {'undefined' if np.isnan(score) else f'{score:.2f}'}"
         for name, score in scores.items()
     )

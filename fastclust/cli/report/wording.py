@@ -1,0 +1,41 @@
+"""Numbers, lists and the names of methods, as they read in a sentence."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+_PROPER = {
+    "ward": "Ward",
+    "euclidean": "Euclidean",
+    "sqeuclidean": "squared Euclidean",
+    "manhattan": "Manhattan",
+    "cityblock": "Manhattan",
+    "mahalanobis": "Mahalanobis",
+}
+
+
+def proper(name: str) -> str:
+    return _PROPER.get(name, name)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Iterable[Any], most: int = 10) -> str:
+    texts = [str(item) for item in items]
+    if len(texts) > most:
+        texts[most:] = [f"{len(texts) - most:,} more"]
+    return " and ".join([", ".join(texts[:-1]), texts[-1]] if len(texts) > 2 else texts)
+
+
+def score(value: float, digits: int = 2) -> str:
+    return "undefined" if math.isnan(value) else f"{value:z.{digits}f}"
+
+
+def amount(value: float) -> str:
+    """Four significant digits, with no exponent for the sizes that people read at a glance."""
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:z.4g}"
+
+
+FILTERS = {function.__name__: function for function in (proper, counted, listed, score, amount)}

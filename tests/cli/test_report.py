@@ -1,0 +1,145 @@
+import base64
+import html
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fastclust as fc
+from fastclust.cli import report
+from fastclust.cli.report import findings
+from fastclust.cli.report.figures import Image
+from fastclust.cli.report.study import Study
+from fastclust.plot._canvas import without_pyplot
+
+CERAMICS = pd.read_csv(Path(__file__).parents[2] / "examples/ceramics.csv", index_col=0)
+SECTIONS = ["findings", "data", "components", "linkages", "effect", "k", "clusters", "settings"]
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
+
+
+def noise(n, p):
+    return pd.DataFrame(np.random.default_rng(0).normal(size=(n, p))).add_prefix("v")
+
+
+def words(page, section=None):
+    if section:
+        page = page.split(f'<section id="{section}">')[1].split("</section>")[0]
+    return " ".join(html.unescape(re.sub("<[^>]*>", " ", page)).split())
+
+
+def members(page):
+    lists = re.findall('<p class="members">(.*?)</p>', page, re.S)
+    return [re.findall("<span>(.*?)</span>", names) for names in lists]
+
+
+def pictures(page):
+    sources = re.findall('src="data:image/svg\\+xml;base64,([^"]*)"', page)
+    return [ElementTree.fromstring(base64.b64decode(html.unescape(source))) for source in sources]
+
+
+@pytest.fixture
+def unsaved(monkeypatch):
+    """Figures are drawn but not saved, which is most of a page's time."""
+
+    def draw_only(draw):
+        with without_pyplot():
+            draw()
+        return Image("", 1, 1)
+
+    monkeypatch.setattr(report, "to_image", draw_only)
+
+
+@pytest.fixture(scope="module")
+def page():
+    logs = np.log10(CERAMICS.drop(columns="Site"))
+    return report.render(logs, notes=["Left out: Site."], settings={"log10": True})
+
+
+def test_the_three_clusters_are_the_three_sites(page):
+    assert members(page) == [list(rows.index) for _, rows in CERAMICS.groupby("Site")]
+    found = words(page, "findings")
+    assert "45 rows into 3 clusters, of 15 rows each" in found
+    assert "The elbow and the gap statistic agree" in found
+
+
+def test_the_page_is_whole_and_self_contained(page):
+    assert re.findall('<section id="(.*?)"', page) == SECTIONS
+    assert len(pictures(page)) == page.count("<img") == 18
+    assert all(url.startswith(("data:", "#")) for url in re.findall('(?:src|href)="(.*?)"', page))
+    assert "Left out: Site." in words(page, "data") and "log10 True" in words(page, "settings")
+
+
+def test_numbers_are_the_librarys(page):
+    logs = np.log10(CERAMICS.drop(columns="Site"))
+    for row in fc.compare_linkages(fc.standardize(logs)).correlations:
+        assert " ".join(f"{r:.3f}" for r in row) in words(page, "linkages")
+    for effect in fc.pca_effect(logs).effects.values():
+        assert f"{effect.tree_correlation:.3f} {effect.bakers_gamma:.3f}" in words(page, "effect")
+    means = logs.Cr.groupby(CERAMICS.Site).mean()
+    assert " ".join(f"{x:.4g}" for x in [logs.Cr.mean(), *means]) in words(page, "clusters")
+
+
+def test_names_stay_text():
+    bad = "<script>$^$&{{ 1 }}\x01東京"
+    frame = noise(4, 1).set_axis([bad] * 4).set_axis([bad], axis=1)
+    page = report.render(frame, title=bad, notes=[bad], settings={bad: bad})
+    assert "<script" not in page
+    assert sum(map(len, members(page))) == 4 and html.unescape(members(page)[0][0]) == bad
+    assert any(bad.replace("\x01", " ") in "".join(svg.itertext()) for svg in pictures(page))
+    assert page == report.render(frame, title=bad, notes=[bad], settings={bad: bad})
+
+
+@pytest.mark.usefixtures("unsaved")
+@pytest.mark.parametrize(
+    ("frame", "options", "explanation"),
+    [
+        (noise(2, 2), {}, "too few to divide"),
+        (noise(3, 2), {}, "need 4 different rows"),
+        (noise(9, 1), {}, "Only one variable varies"),
+        (noise(6, 70), {}, "this table has 6 rows for 70 variables"),
+        (noise(2, 3).iloc[[0, 1] * 4], {"k": 3}, "only 2 different rows"),
+        (noise(5, 2) * 0, {}, "All 5 rows are identical"),
+        (noise(12, 2).eval("total = v0 + v1"), {}, "the 2 independent directions"),
+        (noise(8, 2).assign(flat=1.0), {"k": 1}, "figures: flat"),
+        (noise(8, 3), {"method": "weighted", "metric": "cosine", "scale": False}, "not standardi"),
+    ],
+)
+def test_awkward_tables_get_an_explanation(frame, options, explanation):
+    page = report.render(frame, **options)
+    assert explanation in words(page)
+    assert re.findall('<section id="(.*?)"', page) == SECTIONS
+    assert sum(map(len, members(page))) == len(frame)
+    assert not re.search(r"\b(nan|inf|None)\b", words(page))
+
+
+def summary(frame, k=None):
+    return " ".join(findings.summary(Study(frame, "ward", "euclidean", k, True)))
+
+
+def test_noise_is_not_called_structure():
+    text = summary(noise(60, 8))
+    assert "no substantial cluster structure" in text and "the gap statistic suggests 1" in text
+
+
+def test_outliers_are_not_called_clusters():
+    frame = noise(40, 4).rename(index={7: "Odd"})
+    frame.loc["Odd"] = 40.0
+    text = summary(frame)
+    assert "only splits 1 outlying row (Odd)" in text and "finds 1 outlier: Odd" in text
+    assert "index is 1, but only because" in text and "separated" not in text
+
+
+@pytest.mark.usefixtures("unsaved")
+def test_sampling_is_stated_and_the_clusters_use_every_row(monkeypatch):
+    monkeypatch.setattr(Study, "PAIR_ROWS", 60)
+    monkeypatch.setattr(Study, "TRIAL_ROWS", 30)
+    frame = noise(150, 3) + 20 * np.eye(3)[np.arange(150) % 3]
+    page = report.render(frame)
+    assert members(page) == [[str(i) for i in range(first, 150, 3)] for first in range(3)]
+    for section in ("findings", "linkages", "effect", "k"):
+        assert "random sample of 30 of the 150 rows" in words(page, section)
+    assert "random sample of 60 of the 150 rows" in words(page, "k")
