@@ -1,0 +1,158 @@
+"""The `cluster` command."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import fastclust
+
+from .._runtime.arrays import Floats
+from .messages import count, listing, say
+from .outputs import STDOUT, check_targets, encode_table, write
+from .prepare import check_pairing, naming_rows, read_variables, show_progress
+from .tables.load import Data, load_distances
+from .tables.reading import Reading
+
+SAMPLE = 5000  # silhouettes take quadratic time, so larger tables are sampled
+_K_MAX = 10
+_PICTURES = (".png", ".svg", ".pdf")
+
+
+def run(
+    how: Reading,
+    *,
+    k: int | None,
+    height: float | None,
+    method: str,
+    metric: str,
+    pca: bool,
+    components: int | None,
+    distances: bool,
+    output: Path | None,
+    newick: Path | None,
+    linkage: Path | None,
+    dendrogram: Path | None,
+) -> None:
+    output, pca = output or STDOUT, pca or components is not None
+    if k is not None and height is not None:
+        raise ValueError("Give either -k or --height, not both.")
+    if dendrogram and dendrogram.suffix.lower() not in _PICTURES:
+        raise ValueError(f"--dendrogram must end in one of {listing(_PICTURES)}.")
+    targets = {"-o": output, "--newick": newick, "--linkage": linkage, "--dendrogram": dendrogram}
+    check_targets(how.file, targets)
+    if distances:
+        data, metric = _read_distances(how, pca, metric), "precomputed"
+    else:
+        check_pairing(method, metric)
+        data = read_variables(how, metric)
+    if k is not None and k > len(data.values):
+        raise ValueError(f"-k {k} asks for more clusters than the {len(data.values):,} rows.")
+    if pca:
+        data = _on_components(data, components)
+    with naming_rows(data):
+        if method == "diana":
+            Z = fastclust.diana(data.values, metric, progress=show_progress())
+        else:
+            Z = fastclust.linkage(data.values, method, metric, progress=show_progress())
+        if k is None and height is None:
+            k = _choose_k(data.values, Z, metric)
+    labels = fastclust.cutree(Z, k, height)
+    sizes = np.bincount(labels)[1:]
+    say(
+        f"Method {method}, {'given' if distances else metric} distances: "
+        f"{count(len(sizes), 'cluster')} of size {listing(sizes[:20].tolist(), 20, len(sizes))}."
+    )
+    if k is not None and 1 < k < len(labels) and Z[-k, 2] == Z[1 - k, 2]:
+        say(f"Merges tie at this cut, so other ways to form {k} clusters are as good.")
+    # Nothing is written until everything has been made.
+    files = {output: encode_table(output, [(data.label, data.names), ("cluster", labels)])}
+    if newick:
+        files[newick] = (fastclust.to_newick(Z, data.names.to_pylist()) + "\n").encode()
+    if linkage:
+        files[linkage] = _encode_linkage(linkage, Z)
+    if dendrogram:
+        files[dendrogram] = _draw(dendrogram, Z, data, k, height)
+    for path, content in files.items():
+        write(path, content)
+
+
+def _read_distances(how: Reading, pca: bool, metric: str) -> Data:
+    for_variables = {
+        "--pca": pca,
+        "--metric": metric != "euclidean",
+        "--scale": how.scale,
+        "--log10": how.log10,
+        "--columns": how.columns,
+        "--missing": how.missing,
+        "--observations": how.observations,
+    }
+    if given := [option for option, value in for_variables.items() if value]:
+        raise ValueError(f"--distances cannot be combined with {listing(given)}.")
+    data = load_distances(how)
+    say(*data.notes)
+    return data
+
+
+def _on_components(data: Data, components: int | None) -> Data:
+    fit = fastclust.pca(data.values)
+    kept = components or fit.choose("variance")
+    if kept > len(fit.sdev):
+        raise ValueError(f"--components {kept} is more than the {len(fit.sdev)} there are.")
+    say(
+        f"Clustering on {count(kept, 'principal component')}, with "
+        f"{fit.cumulative_ratio[kept - 1]:.1%} of the variance."
+    )
+    return data._replace(values=fit.scores[:, :kept], variables=[f"PC{j + 1}" for j in range(kept)])
+
+
+def _choose_k(values: Floats, Z: Floats, metric: str) -> int:
+    n, basis = len(values), ""
+    if n < 3:
+        raise ValueError("Choosing the number of clusters needs at least 3 rows. Give -k.")
+    if n <= SAMPLE:
+        scores = fastclust.choose_k(
+            values, "silhouette", metric=metric, Z=Z, k_max=_K_MAX, progress=show_progress()
+        ).scores
+    else:
+        rows = np.sort(np.random.default_rng(0).choice(n, SAMPLE, replace=False))
+        sample = values[np.ix_(rows, rows)] if metric == "precomputed" else values[rows]
+        cuts = fastclust.cutree(Z, range(2, _K_MAX + 1))[rows].T
+        # A sample can miss every cluster but one, which is then no evidence for that cut.
+        scores = np.array(
+            [fastclust.silhouette(sample, c, metric).mean if np.ptp(c) else 0.0 for c in cuts]
+        )
+        basis = f", in a fixed random sample of {SAMPLE:,} rows"
+    k = int(scores.argmax()) + 2
+    say(
+        f"Chose k = {k}: of 2 to {len(scores) + 1} clusters it has the greatest mean silhouette "
+        f"({scores.max():.2f}{basis}). Give -k to choose yourself."
+    )
+    if scores.max() <= 0.25:
+        say("A silhouette of 0.25 or less means that the clusters are not clearly apart.")
+    return k
+
+
+def _encode_linkage(path: Path, Z: Floats) -> bytes:
+    if path.suffix.lower() == ".npy":
+        np.save(buffer := io.BytesIO(), Z)
+        return buffer.getvalue()
+    left, right, size = Z[:, [0, 1, 3]].T.astype(np.int64)
+    return encode_table(
+        path, [("left", left), ("right", right), ("height", Z[:, 2]), ("size", size)]
+    )
+
+
+def _draw(path: Path, Z: Floats, data: Data, k: int | None, height: float | None) -> bytes:
+    import matplotlib
+
+    matplotlib.use("Agg")
+    from matplotlib import pyplot
+
+    from ..plot import dendrogram
+
+    figure: Any = dendrogram(Z, k=k, height=height, labels=data.names.to_pylist()).figure
+    figure.savefig(buffer := io.BytesIO(), format=path.suffix[1:].lower(), dpi=150)
+    pyplot.close(figure)
+    return buffer.getvalue()

@@ -1,0 +1,86 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+Decorator = Callable[[Any], Any]
+
+# Listed here because importing the library's own list would make --help slow.
+LINKAGES = (
+    *("single", "complete", "average", "weighted", "centroid", "median", "ward"),
+    *("ward.D", "ward.D2", "mcquitty"),
+)
+
+
+def _flag(name: str, text: str) -> Decorator:
+    return click.option(name, is_flag=True, help=text)
+
+
+def _value(name: str, metavar: str, text: str, **more: Any) -> Decorator:
+    return click.option(name, metavar=metavar, help=text, **more)
+
+
+def target(*names: str, help: str, **more: Any) -> Decorator:
+    kind = click.Path(dir_okay=False, readable=False, allow_dash=True, path_type=Path)
+    return click.option(*names, type=kind, help=help, **more)
+
+
+def method(*others: str) -> Decorator:
+    choices = (*LINKAGES, *others)
+    text = f"One of {', '.join(choices)}."
+    return _value(
+        "--method", "NAME", text, type=click.Choice(choices), default="ward", show_default=True
+    )
+
+
+metric = _value(
+    "--metric",
+    "NAME",
+    "The distance, such as manhattan, cosine, correlation, mahalanobis, braycurtis or jaccard.",
+    default="euclidean",
+    show_default=True,
+)
+
+_ROW = click.IntRange(min=1)
+_READING = [
+    click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path)),
+    _value("--label", "COLUMN", 'The column that names the rows, or "none".'),
+    _value("--columns", "A,B,...", "Use only these columns.", multiple=True),
+    _value("--exclude", "A,B,...", "Leave out these columns.", multiple=True),
+    click.option(
+        "--scale/--no-scale",
+        default=None,
+        help="Standardise the columns. On by default, except under metrics for counts or presence.",
+    ),
+    _flag("--log10", "Take base-10 logarithms first."),
+    click.option(
+        "--missing",
+        type=click.Choice(["median", "drop"]),
+        help="Fill missing values with the column's median, or drop their rows.",
+    ),
+    _value("--na", "TEXT", "One more marker of a missing value, such as -99.", multiple=True),
+    click.option(
+        "--keep",
+        type=click.Choice(["totals", "codes"]),
+        multiple=True,
+        help="Take what looks like a totals row, or a code such as -99, as data.",
+    ),
+    _flag("--observations", "The table only looks like a distance matrix."),
+    _value("--sheet", "NAME", "The sheet of a workbook."),
+    _value("--header", "ROW", "The row with the column names, counted from 1.", type=_ROW),
+    _flag("--no-header", "The first row is data."),
+    _value("--skip-row", "ROW", "Ignore this row of the file.", type=_ROW, multiple=True),
+    _value("--sep", "CHAR", 'The separator between columns, or "tab" or "space".'),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    _value("--encoding", "NAME", "The encoding of a text file, such as cp1250."),
+]
+
+
+def reading(command: Any) -> Any:
+    """Add the file argument, and the options that make up a `Reading`."""
+    for decorate in reversed(_READING):
+        command = decorate(command)
+    return command

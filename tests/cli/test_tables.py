@@ -1,0 +1,206 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fastclust.cli.tables.load import load_distances, load_table
+from fastclust.cli.tables.reading import Reading
+
+CLEAN = "name,size,mass\nÁgua,1.5,1200.25\nNA,2.5,2300.5\nCôte,3.25,900\n007,7.5,15000\n"
+NAMES = ["Água", "NA", "Côte", "007"]
+VALUES = [[1.5, 1200.25], [2.5, 2300.5], [3.25, 900], [7.5, 15000]]
+HEADER, BODY = CLEAN.split("\n", 1)
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+@pytest.fixture
+def read(tmp_path):
+    def load(content, loader=load_table, **options):
+        path = tmp_path / "table.csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return loader(Reading(path, **options))
+
+    return load
+
+
+def assert_clean(data):
+    assert data.names.to_pylist() == NAMES
+    assert data.variables == ["size", "mass"]
+    assert data.values.tolist() == VALUES
+
+
+SAME = {
+    "clean": CLEAN,
+    **{e: CLEAN.encode(e) for e in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")},
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "decimal commas": EUROPEAN,
+    "thousands points": EUROPEAN.replace("1200", "1.200").replace("15000", "15.000"),
+    "thousands commas": CLEAN.replace("15000", '"15,000"'),
+    "thousands spaces": CLEAN.replace("15000", "15\u00a0000"),
+    "padded": CLEAN.replace(",", " ,  "),
+    "blank rows": "\n" + CLEAN.replace("\n", "\n\n  \n,,\n"),
+    "title": "Finds, 2024\n\n" + CLEAN.replace("\n", ",\n"),
+    "title with semicolons": "Finds of the year;;\n" + EUROPEAN,
+    "sep line": "sep=;\n" + EUROPEAN,
+    "margin": "".join(f",{line},\n" for line in CLEAN.splitlines()),
+    "unnamed first column": CLEAN.removeprefix("name"),
+    "short header": CLEAN.removeprefix("name,"),
+    "row numbers": pd.read_csv(io.StringIO(CLEAN), dtype=str, na_filter=False).to_csv(),
+    "totals": CLEAN + "Total,14.75,19400.75\n",
+    "no final newline": CLEAN.strip(),
+}
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_untidy_files_read_as_the_clean_one(read, form):
+    assert_clean(read(SAME[form]))
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "options"),
+    [
+        (f"{HEADER}\n,cm,g\n{BODY}", "Row 2 has words.*--skip-row 2", {"skip_row": (2,)}),
+        (f"id,body,body\n{CLEAN}", "--header 2", {"header": 2}),
+        (CLEAN + "Source: us\n", "Row 6 .* has 1 cell", {"skip_row": (6,)}),
+        (CLEAN + "x,1,2,3\n", "Row 6 .* has 4 cells", {"skip_row": (6,)}),
+        (CLEAN + "Mean,3.7,4850\n", "Row 6 .*summary", {"skip_row": (6,)}),
+        (CLEAN + ",14.75,19400.75\n", "Row 6 .*sum of the others", {"skip_row": (6,)}),
+        (CLEAN.replace(",", " "), "--sep", {"sep": "space"}),
+        (CLEAN + "x,oops,3\n", r'Row 6 \(x\), column size: "oops"', {"skip_row": (6,)}),
+        (CLEAN + "x,inf,3\n", '"inf" is not a finite', {"skip_row": (6,)}),
+        (CLEAN + 'x,"1,5",3\n', '"1,5".*--decimal', {"skip_row": (6,)}),
+        (CLEAN + "x,,3\n", "size of row x.*--missing", {"missing": "drop"}),
+        (CLEAN + "x,-99.0,3\n", "--na -99", {"na": ("-99",), "missing": "drop"}),
+    ],
+)
+def test_a_doubt_stops_and_its_option_settles_it(read, content, message, options):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+    assert_clean(read(content, **options))
+
+
+@pytest.mark.parametrize(
+    ("cell", "point", "comma"), [("1,234", 1234, 1.234), ("1.234", 1.234, 1234)]
+)
+def test_a_mark_before_three_digits_is_not_guessed(read, cell, point, comma):
+    content = f"name;x;y\na;{cell};5\nb;20;7\nc;31;2\n"
+    with pytest.raises(ValueError, match="--decimal"):
+        read(content)
+    assert read(content, decimal=".").values[0, 0] == point
+    assert read(content, decimal=",").values[0, 0] == comma
+
+
+def test_other_encodings_by_name(read):
+    content = "name,x\nМосква,1.5\nКазань,4\n".encode("cp1251")  # noqa: RUF001
+    assert read(content, encoding="cp1251").names.to_pylist() == ["Москва", "Казань"]
+    with pytest.raises(ValueError, match="does not read as utf-8.*--encoding"):
+        read(content, encoding="utf-8")
+
+
+def test_an_open_quote_does_not_swallow_rows(read):
+    with pytest.raises(ValueError, match="Row 4 opens a quotation mark"):
+        read('x,y,name\n1.5,2,a\n4,1,b\n3,7,"c\n9,2,d\n8,8,e\n')
+
+
+def test_headers_of_numbers(read):
+    assert read("land,2019,2020\na,1.5,2\nb,3,7\nc,0,1\n").variables == ["2019", "2020"]
+    assert read("1.5,2.5\n4,1\n3,9\n").values.tolist() == [[1.5, 2.5], [4, 1], [3, 9]]
+    for content in ("0,1\n4.5,1\n3,9\n", "gene,10,50\na,1,2\nb,5,3\n", BODY):
+        with pytest.raises(ValueError, match="--header 1 or --no-header"):
+            read(content)
+        assert len(read(content, no_header=True).values) == content.count("\n")
+        assert len(read(content, header=1).values) == content.count("\n") - 1
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "is_id"),
+    [
+        ("n", "1 2 3 4 5 6", True),
+        ("n", "3 1 2 6 5 4", True),
+        ("year", "2001 2002 2003 2004 2005 2006", True),
+        ("PatientID", "88 17 402 9 55 61", True),
+        ("Find no.", "88 17 402 9 55 61", True),
+        ("x", "088 017 402 009 055 061", True),
+        ("year", "2001 1987 2015 1999 2003 1970", False),
+        ("acid", "88 17 402 9 55 61", False),
+        ("number of rooms", "3 1 4 9 5 2", False),
+    ],
+)
+def test_identifiers_name_rows_and_other_integers_are_variables(read, name, cells, is_id):
+    rows = "".join(f"{cell},{i * i}.5\n" for i, cell in enumerate(cells.split()))
+    data = read(f"{name},y\n{rows}")
+    assert data.variables == (["y"] if is_id else [name, "y"])
+    assert data.names.to_pylist() == (cells.split() if is_id else list("123456"))
+    assert read(f"{name},y\n{rows}", columns=(f"{name},y",)).variables == [name, "y"]
+
+
+def test_a_rising_first_column_is_asked_about(read):
+    content = "t,y\n" + "".join(f"{i * i + 5},{i % 3}\n" for i in range(9))
+    with pytest.raises(ValueError, match="--label none"):
+        read(content)
+    assert read(content, label="t").variables == ["y"]
+    assert read(content, label="none").variables == ["t", "y"]
+
+
+def test_every_column_is_accounted_for(read):
+    data = read(
+        "kind,name,x,x,flat,void,z\nu,a,5,2,1,,3\nu,a,2,8,1,,4\nv,b,4,3,1,,9\nv,c,1,1,1,,0\n"
+    )
+    assert data.names.to_pylist() == ["a (row 2)", "a (row 3)", "b", "c"]
+    assert data.variables == ["x", "x (2)", "z"]
+    for note in ("as text: kind.", "as constant: flat.", "as empty: void."):
+        assert f"Left out {note}" in data.notes
+
+
+def test_median_logarithm_and_units(read):
+    data = read(
+        "name,x,y\na,$10,1%\nb,,10%\nc,$1000,100%\nd,$100,1%\n", missing="median", log10=True
+    )
+    assert data.values.tolist() == [[1, 0], [2, 1], [3, 2], [2, 0]]
+    with pytest.raises(ValueError, match="above 0, unlike x of row b"):
+        read("name,x\na,5\nb,~0\n", log10=True)
+
+
+def test_what_only_looks_suspect_can_be_kept(read):
+    assert len(read(CLEAN + "Total,3,8\n", keep=("totals",)).values) == 5
+    assert read(CLEAN + "x,-99,8\n", keep=("codes",)).values.min() == -99
+    assert read(CLEAN + "x,-99,8\ny,-80,2\n").values.min() == -99
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        ",a,b,c\na,0,1,4\nb,1,0,2\nc,4,2,0\n",
+        "a,b,c\n0,1,4\n1,0,2\n4,2,0\n",
+        "0,1,4\n1,0,2\n4,2,0\n",
+        ",1,2,3\n1,0,1,4\n2,1,0,2\n3,4,2,0\n",
+        ",c,a,b\na,4,0,1\nb,2,1,0\nc,0,4,2\n",
+        ",a,b,c\na,0,,\nb,1,0,\nc,4,2,0\n",
+        ",a,b,c\na,,,\nb,1,,\nc,4,2,\n",
+    ],
+)
+def test_distance_matrices(read, content):
+    with pytest.raises(ValueError, match=r"--distances.*--observations"):
+        read(content)
+    assert read(content, load_distances).values.tolist() == [[0, 1, 4], [1, 0, 2], [4, 2, 0]]
+
+
+def test_binary_formats(tmp_path):
+    frame = pd.DataFrame(VALUES, pd.Index(NAMES, name="name"), ["size", "mass"])
+    frame.to_parquet(tmp_path / "t.parquet")
+    assert_clean(load_table(Reading(tmp_path / "t.parquet")))
+    np.save(tmp_path / "t.npy", VALUES)
+    assert load_table(Reading(tmp_path / "t.npy")).values.tolist() == VALUES
+    with pd.ExcelWriter(book := tmp_path / "t.xlsx") as writer:
+        pd.DataFrame(["Finds of 2024"]).to_excel(writer, sheet_name="About", index=False)
+        frame.to_excel(writer, sheet_name="Finds", startrow=2, startcol=1)
+    assert_clean(load_table(Reading(book)))
+    assert_clean(load_table(Reading(book, decimal=",")))
+    with pd.ExcelWriter(book, mode="a") as writer:
+        (frame * 2).to_excel(writer, sheet_name="More")
+    with pytest.raises(ValueError, match=r"--sheet.*Finds, More"):
+        load_table(Reading(book))
+    assert_clean(load_table(Reading(book, sheet="Finds")))
