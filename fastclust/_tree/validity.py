@@ -58,7 +58,7 @@ def _passes(
 def is_valid_linkage(
     Z: Any, warning: bool = False, throw: bool = False, name: str | None = None
 ) -> bool:
-    """Whether Z is a float64 linkage matrix. If not, optionally warn or raise, calling it `name`."""
+    """Whether Z is a float64 linkage matrix. If not, it can warn or raise, calling it `name`."""
     return _passes(as_tree, "Linkage", Z, warning, throw, name)
 
 
