@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._agglomerate.choose import build_tree
-from .._agglomerate.rules import as_method
+from .._agglomerate.rules import METHODS, as_method
 from .._diana import divide
 from .._distance.inputs import as_input, count_items, to_source
+from .._distance.scale import half_spread
 from .._kmeans import best_labels, centre_rows, summarise
 from .._pca.components import elbow, pca
 from .._runtime.arrays import Floats, Ints, as_count, read_only
@@ -55,7 +56,7 @@ class _Recipe(NamedTuple):
     def partitions(self, array: Floats, rng: Any, job: Job, Z: Any = None) -> Ints:
         """Codes for k = 1..k_max, all from one tree unless the method is k-means."""
         ks = np.arange(1, self.k_max + 1)
-        if Z is None and self.method == "kmeans":
+        if self.method == "kmeans":
             rows = centre_rows(array)[0]
             return np.array([best_labels(rows, k, 10, rng, job)[0] for k in ks.tolist()])
         if Z is None and self.method == "diana":
@@ -147,13 +148,15 @@ def choose_k(
         The bend in the within-cluster sum of squares, the greatest mean silhouette width, or the
         gap statistic of Tibshirani, Walther and Hastie (2001).
     method, metric
-        A linkage, "diana" or "kmeans", and the metric for the tree and the silhouettes.
+        A linkage, "diana" or "kmeans", and the metric for the tree and the silhouettes. The tree
+        is that of `linkage(pdist(X, metric), method)`.
     Z : array-like, optional
         The tree of X under that method, if it is already built.
     n_refs : int
         The gap statistic's number of uniform samples.
     rule : {"one_se", "max"}
         Take the first k whose gap is within one standard error of the next, or the greatest gap.
+        The first can stop at 1 when clusters are all about equally far apart, so read the curve.
     reference : {"pca", "box"}
         Lay the samples' box on the principal axes, or on the variables.
     power : {2, 1}
@@ -162,6 +165,7 @@ def choose_k(
         A seed or Generator, and the options of `linkage`.
     """
     _require_one_of("criterion", criterion, _SCORES)
+    _require_one_of("method", method, (*METHODS, "diana", "kmeans"))
     _require_one_of("rule", rule, ("one_se", "max"))
     _require_one_of("reference", reference, ("pca", "box"))
     _require_one_of("power", power, (2, 1))
@@ -172,9 +176,14 @@ def choose_k(
         )
     if (n := count_items(array)) < 3:
         raise ValueError(f"Choosing k needs at least 3 rows, but X has {n}.")
-    k_max = min(as_count(k_max, "k_max", 2), n - 1)
+    if not array.any() if metric == "precomputed" else half_spread(array) == 0:
+        raise ValueError("All rows of X are the same, so there are no clusters to count.")
+    asked = k_max = min(as_count(k_max, "k_max", 2), n - 1)
+    n_refs = as_count(n_refs, "n_refs", 2)
     if method == "kmeans":
-        k_max = min(k_max, max(len(np.unique(array, axis=0)), 2))
+        if Z is not None:
+            raise ValueError('Z cannot be used with method="kmeans", which builds no tree.')
+        k_max = min(k_max, len(np.unique(array, axis=0)))
     recipe, rng = _Recipe(method, metric, k_max, power), np.random.default_rng(rng)
     ks, partitions = (
         np.arange(1, k_max + 1),
@@ -183,16 +192,14 @@ def choose_k(
     gap = {}
     if criterion == "elbow":
         sums, exponent = _sums_of_squares(array, partitions)
-        best, scores = elbow(sums), np.ldexp(sums, exponent)
+        # k-means stops at the number of distinct rows; from there on the curve is 0.
+        best, scores = elbow(np.pad(sums, (0, asked - k_max))), np.ldexp(sums, exponent)
     elif criterion == "silhouette":
         ks = ks[1:]
         scores = cohesion(to_source(array, metric, job), partitions[1:], job).widths().mean(axis=1)
         best = int(scores.argmax())
     else:
-        null, streams = (
-            _null_model(recipe, array, reference),
-            rng.spawn(as_count(n_refs, "n_refs", 2)),
-        )
+        null, streams = _null_model(recipe, array, reference), rng.spawn(n_refs)
         samples = np.array(job.spread("reference samples", _replicate, null, streams))
         log_w, expected = recipe.log_dispersion(array, partitions, job), samples.mean(axis=0)
         scores, errors = expected - log_w, samples.std(axis=0, ddof=1) * math.sqrt(1 + 1 / n_refs)

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._distance.blocks import Span, strips, whole_rows
+from .._distance.formulas import FALLIBLE
 from .._distance.inputs import as_input, count_items, to_source
 from .._distance.source import Points, Source
 from .._runtime.arrays import Floats, Ints
 from .._runtime.jit import kernel
 from .._runtime.job import Job
-from .._runtime.labels import recode
+from .._runtime.labels import as_labels, recode
 from .._runtime.results import Names, Result, Table, row_names_of
 
 
@@ -93,7 +94,8 @@ def cohesion(source: Source, partitions: Ints, job: Job) -> Cohesion:
     bounds = cell[order].searchsorted(np.arange(len(first)))
     size = np.array([np.bincount(codes, minlength=partitions.max() + 1) for codes in partitions])
     shared = np.ascontiguousarray(partitions[:, first]), size.astype(np.float64)
-    if isinstance(source, Points):
+    # A metric that can fail keeps the rows' order, so that its error names the right rows.
+    if isinstance(source, Points) and not isinstance(source, FALLIBLE):
         cells, back = (
             _Cells(source.take(order), None, bounds, cell[order], *shared),
             order.argsort(),
@@ -125,6 +127,6 @@ def silhouette(
     if len(first) < 2:
         raise ValueError("A silhouette needs at least 2 clusters, but labels has only one.")
     found = cohesion(to_source(array, metric, job), codes[None], job)
-    widths, given = found.widths()[0], np.array(labels)
+    widths, given = found.widths()[0], as_labels(labels).copy()
     neighbors = given[first[found.neighbor[0]]]
     return Silhouette(widths, neighbors, float(widths.mean()), given, row_names_of(y))

@@ -1,7 +1,7 @@
 """Two published study designs, each in one call."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,7 @@ METRICS = ("euclidean", "sqeuclidean", "manhattan", "mahalanobis")
 
 
 def _as_list(names: Any, what: str) -> Names:
-    chosen = (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
+    chosen = (names,) if isinstance(names, str) or callable(names) else tuple(dict.fromkeys(names))
     if not chosen:
         raise ValueError(f"{what} is empty.")
     return chosen
@@ -67,12 +67,13 @@ def compare_linkages(
     """Rank metrics and linkages by cophenetic correlation (Carvalho, Munita and Lapolli 2019).
 
     X is used as given, so transform or standardise it first. The metrics are by default Euclidean,
-    squared Euclidean, Manhattan and, if there are more rows than columns, Mahalanobis. Under any
+    squared Euclidean, Manhattan and, given two more rows than columns, Mahalanobis. Under any
     metric but Euclidean, centroid and median are those of R's `hclust`, and ward is its ward.D2.
     """
     rows, job = as_table(X, min_rows=3), Job(workers)
     if metrics is None:
-        metrics = METRICS if rows.shape[0] > rows.shape[1] else METRICS[:-1]
+        # With just one more row than columns, all Mahalanobis distances are equal.
+        metrics = METRICS if rows.shape[0] > rows.shape[1] + 1 else METRICS[:-1]
     methods, metrics = _as_list(methods, "methods"), _as_list(metrics, "metrics")
     rules, kinds = [as_method(name) for name in methods], [canonical(name) for name in metrics]
     correlations, trees = np.empty((len(metrics), len(methods))), {}
@@ -85,11 +86,13 @@ def compare_linkages(
                 trees[metrics[i], methods[j]] = Z = build_tree(rows, kind, rule, job)
                 correlations[i, j] = correlate(as_tree(Z), source, job)
                 bar.update(1)
+    if np.isnan(correlations).all():
+        raise ValueError("All rows of X are equally far apart, so no linkage fits best.")
     return LinkageComparison(correlations, metrics, methods, trees, row_names_of(X))
 
 
-@dataclass(frozen=True, eq=False)
-class LinkageEffect:
+@dataclass(frozen=True, eq=False, repr=False)
+class LinkageEffect(Result):
     """One linkage's tree on all variables (`full`) against its tree on the components (`pca`)."""
 
     full_tree: Floats
@@ -103,6 +106,13 @@ class LinkageEffect:
     fowlkes_mallows: float
     sizes_full: tuple[int, ...]
     sizes_pca: tuple[int, ...]
+
+    def table(self) -> Table:
+        title = "The tree on all variables against the tree on the components"
+        return Table(title, "measure", _MEASURES, {"value": [getattr(self, m) for m in _MEASURES]})
+
+
+_MEASURES = [field.name for field in fields(LinkageEffect) if not field.name.endswith("_tree")]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -118,9 +128,11 @@ class PCAEffect(Result):
     def __getitem__(self, method: str) -> LinkageEffect:
         return self.effects[method]
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.effects)
+
     def table(self) -> Table:
-        names = [name for name in LinkageEffect.__annotations__ if not name.endswith("_tree")]
-        columns = {name: [getattr(e, name) for e in self.effects.values()] for name in names}
+        columns = {name: [getattr(e, name) for e in self.effects.values()] for name in _MEASURES}
         title = (
             f"Trees on {len(self.pca.center)} variables and on {self.n_components} components, "
             f"cut into {self.k} clusters"
@@ -153,7 +165,10 @@ def pca_effect(
         kept = fit.choose(rule, threshold)
     else:
         kept = as_count(rule, "The number of components", 1, len(fit.sdev))
-    tables = as_floats(standardize(X) if scale else X, "X"), as_floats(fit.scores[:, :kept], "X")
+    rows = as_floats(standardize(X) if scale else X, "X")
+    # BLAS rounds by position, but equal rows need equal scores if they are to tie in both trees.
+    _, first, copy_of = np.unique(rows, axis=0, return_index=True, return_inverse=True)
+    tables = rows, as_floats(fit.scores[first[copy_of.ravel()], :kept], "X")
     all_variables, components = (to_source(table, "euclidean", job) for table in tables)
     effects = {}
     with Job(progress=progress).bar("linkages", len(rules)) as bar:

@@ -1,6 +1,6 @@
 """Checking two trees, and matching their leaves."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -25,11 +25,14 @@ def as_pair(Z1: Any, Z2: Any, labels: Labels) -> tuple[Tree, Tree]:
 
 def match(labels: Any, n: int) -> Ints:
     """For each name of the second list, its place in the first."""
-    if len(labels) != 2 or any(len(names) != n for names in labels):
+    lengths = [len(names) if isinstance(names, Sized) else None for names in labels]
+    if lengths != [n, n]:
         raise ValueError(f"labels must be a pair of lists of {n} names each.")
     first, second = ({name: i for i, name in enumerate(names)} for names in labels)
     for names, places in zip(labels, (first, second)):
         for i, name in enumerate(names):
+            if isinstance(name, float | np.floating) and np.isnan(name):
+                raise ValueError(f"labels has a missing name at position {i}.")
             if places[name] != i:
                 raise ValueError(f"The label {name!r} is used twice, so leaves cannot be matched.")
     for name in second:

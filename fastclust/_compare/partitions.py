@@ -21,6 +21,8 @@ def _pairs_together(a: Any, b: Any, labels: Labels) -> tuple[int, int, int, int]
     n = len(first)
     if len(second) != n:
         raise ValueError(f"The partitions differ in size: {n} labels and {len(second)} labels.")
+    if n == 0:
+        raise ValueError("The partitions are empty.")
     if labels is not None:
         first = first[match(labels, n)]
     sizes = map(np.bincount, (recode(first * n + second)[0], first, second))

@@ -100,5 +100,5 @@ def untangle(Z1: Any, Z2: Any, *, L: float = 1.5, labels: Labels = None) -> tupl
     first, second = as_pair(Z1, Z2, labels)
     penalty = _penalties(first.n, L)
     starts = (first, second), (_follow(first, second), second), (first, _follow(second, first))
-    one, two = min((_settle(*s, penalty) for s in starts), key=lambda p: _cost(*p, penalty))
+    one, two = min((_settle(*s, penalty) for s in starts), key=lambda p: _cost(p[0], p[1], penalty))
     return to_matrix(one), to_matrix(flip(as_tree(Z2), two.left != second.left))

@@ -39,12 +39,16 @@ def column_deviations(table: Floats, means: Floats, names: Names | None) -> Floa
 
 
 def standardize(X: Any) -> Any:
-    """Give each column mean 0 and sample standard deviation 1. A pandas frame stays a frame."""
+    """Give each column mean 0 and sample standard deviation 1. A data frame stays a frame."""
     table, (rows, columns) = as_table(X, min_rows=2), names_of(X)
     means = column_means(table)
     scaled = table - means
     scaled /= column_deviations(table, means, columns)
-    return scaled if rows is None else type(X)(scaled, index=X.index, columns=X.columns)
+    if rows is not None:
+        return type(X)(scaled, index=X.index, columns=X.columns)
+    if type(X).__module__.startswith("polars"):
+        return type(X)(scaled, schema=columns, orient="row")
+    return scaled
 
 
 @dataclass(frozen=True, eq=False, repr=False)

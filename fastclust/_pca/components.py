@@ -8,13 +8,13 @@ import numpy as np
 
 from .._distance.scale import exponent_for
 from .._runtime.arrays import Floats, as_count, as_floats, as_table, require_table
-from .._runtime.job import spans
 from .._runtime.memory import require_memory
 from .._runtime.results import Names, Result, Table, names_of
 from .columns import column_deviations, column_means, row_blocks
 from .decompose import orthonormal, singular_axes
 
 RULES = ("variance", "mean", "kaiser", "elbow")
+_ABOVE = 1 + 1e-12  # a value that equals a rule's bound but for rounding does not exceed it
 
 
 def elbow(curve: Floats) -> int:
@@ -59,8 +59,10 @@ class PCA(Result):
         """The scores of new rows. A data frame's columns are matched by name."""
         names = names_of(X)[1]
         if names and self.column_names and names != self.column_names:
-            for missing in set(self.column_names) - set(names):
-                raise ValueError(f"X lacks the column {missing!r}.")
+            present = set(names)
+            for name in self.column_names:
+                if name not in present:
+                    raise ValueError(f"X lacks the column {name!r}.")
             X = X[list(self.column_names)]
         table = _with_width(X, "X", len(self.center))
         return _project(table, self.center, self.scale, self.loadings)
@@ -77,17 +79,18 @@ class PCA(Result):
         """How many components to keep, and at least one.
 
         "variance": the fewest whose share of the variance exceeds `threshold`. "mean" and "kaiser":
-        those whose variance is above the mean, or above 1. "elbow": up to the scree plot's bend.
+        those whose variance is above the mean of all min(n, p) components, or above 1. "elbow": up
+        to the scree plot's bend.
         """
         shares = self._shares()
         if rule == "variance":
             if not 0 < threshold <= 1:
                 raise ValueError(f"threshold must be above 0 and at most 1, not {threshold}.")
-            return min(int((shares.cumsum() <= threshold).sum()) + 1, len(shares))
+            return min(int((shares.cumsum() <= threshold * _ABOVE).sum()) + 1, len(shares))
         if rule == "mean":
-            return max(int((shares > 1 / len(self.center)).sum()), 1)
+            return max(int((shares > _ABOVE / len(shares)).sum()), 1)
         if rule == "kaiser":
-            return max(int((self.all_sdev > 1).sum()), 1)
+            return max(int((self.all_sdev > _ABOVE).sum()), 1)
         if rule == "elbow":
             return elbow(shares) + 1
         raise ValueError(f"Unknown rule {rule!r}. Choose from {', '.join(RULES)}.")
@@ -128,11 +131,44 @@ def _with_width(X: Any, name: str, width: int) -> Floats:
 
 
 def _project(table: Floats, center: Floats, scale: Floats | None, loadings: Floats) -> Floats:
-    axes = loadings if scale is None else loadings / scale[:, None]
-    scores = np.empty((len(table), axes.shape[1]))
+    scores = np.empty((len(table), loadings.shape[1]))
     for block in row_blocks(table):
-        np.matmul(table[block] - center, axes, out=scores[block])
+        centred = table[block] - center
+        if scale is not None:
+            centred /= scale
+        np.matmul(centred, loadings, out=scores[block])
     return scores
+
+
+def _unit(gaps: Floats, table: Floats) -> float:
+    """A power of two that keeps the squares of such gaps within range."""
+    spread = np.abs(gaps).max() or np.ptp(table, axis=0).max()
+    if spread == 0:
+        raise ValueError("Every column of X is constant.")
+    if spread == math.inf:
+        raise ValueError("The values of X are too far apart for float64.")
+    return math.ldexp(1.0, min(exponent_for(spread), 1023))
+
+
+def _decompose(table: Floats, center: Floats, divisor: Floats, kept: int) -> tuple[Floats, Floats]:
+    """All singular values of (table - center) / divisor, and its first `kept` axes."""
+    (n, p), everything, scaled = table.shape, slice(None), (divisor != 1).any()
+
+    def prepared(rows: slice, columns: slice) -> Floats:
+        block = table[rows, columns] - center[columns]
+        return block / divisor[columns] if scaled else block
+
+    if n > p:
+        singular, axes = singular_axes(
+            lambda: (prepared(b, everything) for b in row_blocks(table)), p
+        )
+        return singular, axes[:, :kept]
+    parts = row_blocks(table.T)
+    singular, axes = singular_axes(lambda: (prepared(everything, b).T for b in parts), n - 1)
+    singular[-1] = 0.0  # centring takes one dimension away
+    axes = axes[:, :kept] / np.maximum(singular[:kept], 1e-15 * singular[0])
+    loadings = np.concatenate([prepared(everything, part).T @ axes for part in parts])
+    return singular, orthonormal(loadings, int((singular[:kept] > 3e-3 * singular[0]).sum()))
 
 
 def pca(X: Any, *, scale: bool = False, n_components: int | None = None) -> PCA:
@@ -155,30 +191,15 @@ def pca(X: Any, *, scale: bool = False, n_components: int | None = None) -> PCA:
     require_memory(8 * (6 * min(n, p) ** 2 + (n + p) * kept), f"A PCA of {n:,} x {p:,}")
     center = column_means(table)
     deviations = column_deviations(table, center, names[1]) if scale else None
-    # Centring a sample of rows shows the magnitude well enough to keep squares within range.
-    spread = np.abs(table[:: max(n // 64, 1)] - center).max() or np.ptp(table, axis=0).max()
-    if spread == 0:
-        raise ValueError("Every column of X is constant.")
-    unit = 1.0 if scale else math.ldexp(1.0, exponent_for(spread))
-    divisor = np.full(p, unit) if deviations is None else deviations
-
-    def prepared(rows: slice, columns: slice) -> Floats:
-        block = table[rows, columns] - center[columns]
-        return block / divisor[columns] if scale or unit != 1 else block
-
-    everything = slice(None)
-    if n > p:
-        singular, axes = singular_axes(
-            lambda: (prepared(b, everything) for b in row_blocks(table)), p
-        )
-        loadings = axes[:, :kept]
+    if deviations is not None:
+        unit, (singular, loadings) = 1.0, _decompose(table, center, deviations, kept)
     else:
-        parts = [slice(*span) for span in spans(p, max((1 << 18) // n, 64))]
-        singular, axes = singular_axes(lambda: (prepared(everything, b).T for b in parts), n - 1)
-        singular[-1] = 0.0  # centring takes one dimension away
-        axes = axes[:, :kept] / np.maximum(singular[:kept], 1e-15 * singular[0])
-        loadings = np.concatenate([prepared(everything, part).T @ axes for part in parts])
-        loadings = orthonormal(loadings, int((singular[:kept] > 3e-3 * singular[0]).sum()))
+        try:  # a sample of rows shows the magnitude, unless a few others dwarf them
+            unit = _unit(table[:: max(n // 64, 1)] - center, table)
+            singular, loadings = _decompose(table, center, np.full(p, unit), kept)
+        except OverflowError:
+            unit = _unit(np.ptp(table, axis=0), table)
+            singular, loadings = _decompose(table, center, np.full(p, unit), kept)
     # The first loading that is largest but for rounding, so that noise cannot flip the sign.
     size = np.abs(loadings)
     leading = (size >= size.max(axis=0) * (1 - 1e-9)).argmax(axis=0)

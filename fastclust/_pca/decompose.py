@@ -13,10 +13,13 @@ _WELL_CONDITIONED = 1e-5
 
 
 def _gram(blocks: Iterator[Floats]) -> Floats:
-    first = next(blocks)
-    gram = first.T @ first
-    for block in blocks:
-        gram += block.T @ block
+    with np.errstate(over="ignore", invalid="ignore"):
+        first = next(blocks)
+        gram = first.T @ first
+        for block in blocks:
+            gram += block.T @ block
+        if not gram.trace() < 1e300:
+            raise OverflowError("The sums of squares are too large for float64.")
     return gram
 
 

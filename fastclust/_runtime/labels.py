@@ -34,11 +34,22 @@ def _recode(keys: Ints, table: Ints, codes: Ints, first: Ints) -> int:
     return count
 
 
-def recode(labels: Any, name: str = "labels") -> tuple[Ints, Ints]:
-    """Each item's code, and the first item that has each code."""
+def as_labels(labels: Any, name: str = "labels") -> Any:
+    """A one-dimensional array of the labels as they were given."""
     values = np.asarray(labels)
     if values.ndim != 1:
         raise ValueError(f"{name} must be one-dimensional.")
+    if hasattr(labels, "recordmask") and np.ma.is_masked(labels):
+        raise ValueError(f"{name} has a missing value at position {labels.mask.argmax()}.")
+    # Beside a string, NumPy turns 1 into "1" and NaN into "nan".
+    if values.dtype.kind in "US" and isinstance(labels, list | tuple):
+        return values if len(set(map(type, labels))) == 1 else np.array(labels, object)
+    return values
+
+
+def recode(labels: Any, name: str = "labels") -> tuple[Ints, Ints]:
+    """Each item's code, and the first item that has each code."""
+    values = as_labels(labels, name)
     if values.dtype.kind not in "biu":
         try:
             missing = np.flatnonzero((values != values) | (values == None))  # noqa: E711

@@ -29,18 +29,18 @@ class Table(NamedTuple):
 
     title: str
     corner: str  # what the rows are
-    rows: Sequence[Any]
+    rows: Sequence[Any] | np.ndarray
     columns: dict[Any, Any]
 
     def _cells(self) -> list[list[str]]:
         names = list(self.columns)
         lines = [[self.corner, *("..." if c is None else str(names[c]) for c in _ends(len(names)))]]
         for r in _ends(len(self.rows)):
-            columns = [
-                self.rows,
-                *(c if c is None else self.columns[names[c]] for c in _ends(len(names))),
-            ]
-            lines.append(["..." if r is None or c is None else _text(c[r]) for c in columns])
+            cells = (
+                "..." if r is None or c is None else _text(self.columns[names[c]][r])
+                for c in _ends(len(names))
+            )
+            lines.append(["..." if r is None else str(self.rows[r]), *cells])
         return lines
 
     def __repr__(self) -> str:
@@ -55,7 +55,10 @@ class Table(NamedTuple):
         head, *body = ([html.escape(cell) for cell in line] for line in self._cells())
         rows = ["<th>" + "</th><th>".join(head) + "</th>"]
         rows += [f"<th>{line[0]}</th><td>" + "</td><td>".join(line[1:]) + "</td>" for line in body]
-        return f"<p>{html.escape(self.title)}</p><table><tr>{'</tr><tr>'.join(rows)}</tr></table>"
+        return (  # the classes keep a notebook from reading names with $ as formulas
+            f'<div class="tex2jax_ignore mathjax_ignore"><p>{html.escape(self.title)}</p>'
+            f"<table><tr>{'</tr><tr>'.join(rows)}</tr></table></div>"
+        )
 
     def to_frame(self) -> Any:
         pandas = require("pandas", "stats")
@@ -69,7 +72,7 @@ def _ends(count: int) -> list[int | None]:
 
 def _text(value: Any) -> str:
     if isinstance(value, float | np.floating):
-        return f"{value:.4f}" if value == 0 or 1e-3 <= abs(value) < 1e6 else f"{value:.3e}"
+        return f"{value:.4f}" if value == 0 or 1e-3 <= abs(float(value)) < 1e6 else f"{value:.3e}"
     return str(value)
 
 
