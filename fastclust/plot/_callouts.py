@@ -60,7 +60,7 @@ class Callouts(Artist):
         leaders = []
         for text, at, cost in zip(self.texts, to_screen(self.points), self.costs):
             text.set_visible(True)
-            half = text.get_window_extent(renderer).size / 2 + 0.7 * point
+            half = np.divide(text.get_window_extent(renderer).size, 2) + 0.7 * point
             centres = at + _STEPS * (_REACH * point + half)
             low, high = centres - half, centres + half
             covers = ((low[:, None] < highs) & (high[:, None] > lows)).all(axis=2).any(axis=1)

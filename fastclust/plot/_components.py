@@ -109,7 +109,8 @@ def biplot(
         names, codes, sizes = groups_of(as_names(clusters, n, "clusters"))
         cluster_legend(ax, names, sizes)
     size = float(np.clip(6000 / n, 2, 26))
-    ax.scatter(*scores.T, s=size, c=colours(codes), linewidths=0, rasterized=n > 1000)
+    x, y = scores.T
+    ax.scatter(x, y, s=size, c=colours(codes), linewidths=0, rasterized=n > 1000)
     origin = np.zeros(len(tips))
     arrow: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1, "headwidth": 5}
     ax.quiver(origin, origin, *tips.T, color=INK, width=0.002, alpha=0.45, **arrow)

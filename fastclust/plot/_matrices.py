@@ -86,7 +86,7 @@ def heatmap(
     ax = axes_or_new(ax, *size)
     grid = split(ax, (1.6, width, 0.15), (0.9, height))
     ax.set_subplotspec(grid[1, 1])
-    branches = [(grid[1, 0], tree, layout, codes, "left")]
+    branches: list[tuple[Any, ...]] = [(grid[1, 0], tree, layout, codes, "left")]
     across = np.arange(p)
     if p > 1:
         top = _laid_out(linkage(table.T, "average"), p)

@@ -39,7 +39,7 @@ def _scores(Z1: Any, Z2: Any) -> str:
         "Baker's gamma": bakers_gamma(Z1, Z2),
     }
     return "  ·  ".join(
-        f"{name} {'undefined' if np.isnan(score) else f'{score:.2f}'}"
+        f"{name} {'undefined' if np.isnan(score) else f'{score:.3f}'}"
         for name, score in scores.items()
     )
 

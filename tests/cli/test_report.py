@@ -125,6 +125,11 @@ def test_noise_is_not_called_structure():
     assert "no substantial cluster structure" in text and "the gap statistic suggests 1" in text
 
 
+def test_distinct_groups_in_many_variables_are_not_called_weak():
+    frame = noise(60, 20) + 2.5 * (np.arange(60) % 2)[:, None]
+    assert "loose, though the gap statistic supports them" in summary(frame)
+
+
 def test_outliers_are_not_called_clusters():
     frame = noise(40, 4).rename(index={7: "Odd"})
     frame.loc["Odd"] = 40.0

@@ -68,15 +68,15 @@ def test_tanglegram_colours_only_the_subtrees_that_match():
     for ((_, a), (_, b)), colour in zip(links.get_segments(), links.get_colors()):
         assert left[int(a)] == right[int(b)]
         assert (to_hex(colour).upper() != FAINT) == (left[int(a)] in (0, 1, 4))
-    assert f"gamma {fc.bakers_gamma(first, second):.2f}" in ax.get_title()
+    assert f"gamma {fc.bakers_gamma(first, second):.3f}" in ax.get_title()
 
 
 def test_tanglegram_matches_by_name_and_untangles(frame):
     shuffled = frame.sample(frac=1, random_state=0)
     pair, names = [fc.linkage(X, "ward") for X in (frame, shuffled)], (frame.index, shuffled.index)
-    assert "Entanglement 0.00" in plot.tanglegram(*pair, labels=names).get_title()
+    assert "Entanglement 0.000" in plot.tanglegram(*pair, labels=names).get_title()
     tangled = plot.tanglegram(*pair, labels=names, untangle=False).get_title()
-    assert f"Entanglement {fc.entanglement(*pair, labels=names):.2f}" in tangled
+    assert f"Entanglement {fc.entanglement(*pair, labels=names):.3f}" in tangled
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ _STRENGTHS = (
     (0.7, "The clusters are clearly separated"),
     (0.5, "The clusters are reasonably well separated"),
     (0.25, "The separation is weak, so check the clusters against what else you know"),
-    (-np.inf, "There is no substantial cluster structure, so these groups are largely arbitrary"),
+    (-np.inf, "There is no substantial cluster structure, so the borders are largely arbitrary"),
 )
 _CRITERIA = {"silhouette": "the silhouette", "elbow": "the elbow", "gap": "the gap statistic"}
 
@@ -36,7 +36,7 @@ def headline(study: Study) -> str:
     if len(set(sizes)) == 1:
         held = f"{counted(sizes[0], 'row')} each"
     elif len(sizes) <= 10:
-        held = f"{listed(f'{size:,}' for size in sizes)} rows"
+        held = f"{listed(sizes)} rows"
     else:
         held = f"{min(sizes):,} to {max(sizes):,} rows"
     return (
@@ -65,6 +65,10 @@ def _strength(study: Study) -> Iterator[str]:
         )
         return
     verdict = next(words for least, words in _STRENGTHS if round(mean, 2) > least)
+    gap = study.criteria.get("gap")
+    if 0.25 < round(mean, 2) <= 0.5 and gap is not None and gap.k == study.k:
+        # Scatter over many variables holds the silhouette down even where groups do not touch.
+        verdict = "The clusters are loose, though the gap statistic supports them"
     text = f"{verdict}: the mean silhouette width is {score(mean)}, where 1 is perfect."
     if misplaced := int((study.widths.widths < 0).sum()):
         text += (
@@ -101,22 +105,23 @@ def choice_of_k(study: Study) -> str:
 def traits(cluster: Cluster) -> str:
     sides = ("high", cluster.high), ("low", cluster.low)
     parts = [f"{side} in {listed(names)}" for side, names in sides if names]
-    return "; ".join(parts) or "near the overall mean in every variable"
+    return "; ".join(parts) or "on average near the overall mean in every variable"
 
 
 def outliers(study: Study) -> str:
     if study.outliers is None:
         return f"The outlier test was left out. {study.reasons['outliers']}"
     rows = study.outliers.outliers
-    if not len(rows):
-        return "The Mahalanobis test, on all variables together, finds no outlier."
-    names = study.frame.index[rows[np.argsort(-study.outliers.squared_distances[rows])]]
-    text = (
-        f"The Mahalanobis test, on all variables together, finds {counted(len(rows), 'outlier')}: "
-        f"{listed(names, 6)}. Outliers were kept in the analysis."
-    )
+    text = "The Mahalanobis test, on all variables together, finds "
+    if len(rows):
+        names = study.frame.index[rows[np.argsort(-study.outliers.squared_distances[rows])]]
+        text += f"{counted(len(rows), 'outlier')}: {listed(names, 6)}. Outliers were kept."
+    else:
+        text += "no outlier."
     if len(rows) > max(0.05 * study.n, 3):
         text += " So many suggest skewed variables, which logarithms may even out."
+    if study.n < 2 * study.outliers.rank:
+        text += " With so few rows for each variable, the test can miss outliers."
     return text
 
 
