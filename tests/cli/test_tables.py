@@ -96,13 +96,30 @@ def test_a_mark_before_three_digits_is_not_guessed(read, cell, point, comma):
 def test_other_encodings_by_name(read):
     content = "name,x\nМосква,1.5\nКазань,4\n".encode("cp1251")  # noqa: RUF001
     assert read(content, encoding="cp1251").names.to_pylist() == ["Москва", "Казань"]
-    with pytest.raises(ValueError, match="does not read as utf-8.*--encoding"):
+    with pytest.raises(ValueError, match=r"does not read as utf-8.*--encoding"):
         read(content, encoding="utf-8")
 
 
 def test_an_open_quote_does_not_swallow_rows(read):
     with pytest.raises(ValueError, match="Row 4 opens a quotation mark"):
         read('x,y,name\n1.5,2,a\n4,1,b\n3,7,"c\n9,2,d\n8,8,e\n')
+
+
+def test_unquoted_decimal_commas_do_not_become_columns(read):
+    with pytest.raises(ValueError, match="If commas mark decimals"):
+        read("name,x\na,1,5\nb,2,25\nc,9,1\n")
+
+
+def test_a_marker_in_most_cells_does_not_make_a_column_text(read):
+    with pytest.raises(ValueError, match='column x: "<1"'):
+        read("name,x,y\na,3,2\nb,<1,5\nc,<1,3\nd,<1,9\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("δ13C ✅", "utf-8"), ("µg/g", "cp1252"), ("ÅÄÖ", "cp1252")]
+)
+def test_one_unusual_name_is_decoded(read, name, encoding):
+    assert read(f"n;x\n{name};1.5\nb;4\n".encode(encoding)).names.to_pylist() == [name, "b"]
 
 
 def test_headers_of_numbers(read):

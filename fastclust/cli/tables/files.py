@@ -74,6 +74,8 @@ def _decode(how: Reading, notes: list[str]) -> str:
             f"{how.file.name} does not read as {encoding} ({error}). Give the right --encoding, "
             "such as utf-8, cp1252 or cp1251."
         ) from None
+    if "\0" in text:
+        raise ValueError(f"{how.file.name} holds NUL bytes: it is damaged, or needs an --encoding.")
     if not how.encoding and "1252" in encoding and not text.isascii():
         notes.append("Read as Windows-1252 text; if names look wrong, give the --encoding.")
     return text.removeprefix("\ufeff")

@@ -1,5 +1,6 @@
 """Finding the table in a grid: its header, and the rows that are not data."""
 
+import itertools
 import re
 from dataclasses import replace
 
@@ -61,12 +62,22 @@ def _split_header(grid: Grid, how: Reading, notes: list[str]) -> Grid:
     if not named:
         notes.append("The table has no header, so its first row is data (see --header).")
     elif len(ragged.get(grid.rows[start], names)) == width - 1:
+        if grid.sep == "," and _could_be_split_numbers(head[start + 1 :]):
+            raise ValueError(
+                "The header is one name short. If commas mark decimals, separate the columns by "
+                "semicolons (--sep ';'). If the first column names the rows, give it a heading."
+            )
         names = ["", *ragged.pop(grid.rows[start])]
         notes.append("The header is one name short, as R writes it: it starts at column 2.")
     for row, cells in ragged.items():
         if row >= grid.rows[start] and row not in how.skip_row and any(cells):
             _check_length(row, cells, width)
     return replace(grid.take(np.arange(len(grid.rows)) >= start + named), names=names)
+
+
+def _could_be_split_numbers(rows: list[tuple[str, ...]]) -> bool:
+    whole = [all(cell.lstrip("-").isdecimal() for cell in column) for column in zip(*rows)]
+    return any(left and right for left, right in itertools.pairwise(whole))
 
 
 def _check_length(row: int, cells: list[str], width: int) -> None:

@@ -98,6 +98,14 @@ def _to_floats(cells: Any, mark: str | None) -> Floats:
     return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
+def _mostly_words(unread: Any, numbers: Floats) -> bool:
+    words = unread.filter(pa.array(~_matches(unread, NUMBERLIKE)))
+    if 2 * len(words) <= len(unread) + len(numbers):
+        return False
+    # Measurements can be outnumbered by one marker, such as "n.d." or "<0.5".
+    return not len(numbers) or len(pc.unique(words)) > len(np.unique(numbers))
+
+
 def parse(name: str, named: bool, cells: Any, mark: str | None, na: tuple[str, ...]) -> Column:
     is_text = False
     if pa.types.is_string(cells.type):
@@ -105,12 +113,11 @@ def parse(name: str, named: bool, cells: Any, mark: str | None, na: tuple[str, .
         values = _to_floats(pc.if_else(absent, None, cells), mark)
         unread = ~np.isfinite(values) & ~flags(absent)
         if unread.any():
-            nearly = _matches(cells.filter(pa.array(unread)), NUMBERLIKE).sum()
-            is_text = np.isfinite(values).sum() + nearly < unread.sum() - nearly
+            is_text = _mostly_words(cells.filter(pa.array(unread)), values[np.isfinite(values)])
     else:
         values = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
         unread = np.isinf(values)
     if na:  # -99 also stands for -99.0
         codes = _to_floats(pa.array(na), mark)
         values = np.where(np.isin(values, codes), np.nan, values)
-    return Column(name, named, cells, values, unread, bool(is_text))
+    return Column(name, named, cells, values, unread, is_text)
