@@ -1,14 +1,23 @@
 """The choice of engine."""
 
+import contextlib
 from typing import Any
 
+import numpy as np
+
+from .._distance import formulas
 from .._distance.inputs import to_source
 from .._distance.scale import restore
+from .._distance.source import Points, Source
 from .._runtime.arrays import Floats
 from .._runtime.job import Job
 from .dense.engine import dense_merges
+from .margin import IGNORE_TIES, ROUNDING, Margin, Tied, reach, watches_ties
 from .merges import sort_by_height, to_linkage
-from .rules import Method
+from .rules import AVERAGE, SINGLE, Method
+
+SCIPY_TIES_UP_TO = 20_000  # rows
+DENSE_BELOW = 2_000  # rows; there it is about as fast as any, and compiles soonest
 
 
 def build_tree(
@@ -19,11 +28,76 @@ def build_tree(
     options: dict[str, Any] | None = None,
     scipy_ties: bool = True,
 ) -> Floats:
+    """The linkage matrix for what `as_input` returned."""
+    return to_linkage(ordered_merges(array, metric, method, job, options, scipy_ties))
+
+
+def ordered_merges(
+    array: Floats,
+    metric: Any,
+    method: Method,
+    job: Job,
+    options: dict[str, Any] | None = None,
+    scipy_ties: bool = True,
+) -> Floats:
+    if job.client is not None and not method.reducible:
+        raise ValueError(
+            "Centroid and median linkage find one merge at a time, so they cannot use a client."
+        )
     source = to_source(array, metric, job, options)
-    merges = dense_merges(source, method, job)
-    Z = to_linkage(sort_by_height(merges) if method.reducible else merges)
+    n, merges = source.n, None
+    margin = ROUNDING if scipy_ties and n <= SCIPY_TIES_UP_TO else IGNORE_TIES
+    if n >= DENSE_BELOW:
+        with contextlib.suppress(Tied):
+            merges = sparse_merges(source, method, margin, job)
+    if merges is None:
+        merges = dense_merges(source, method, job)
+        merges = sort_by_height(merges) if method.reducible else merges
     if method.rooted:
-        Z[:, 2] **= 2
+        merges[:, 2] **= 2
     if source.exponent:
-        restore(Z[:, 2], source.exponent)
-    return Z
+        restore(merges[:, 2], source.exponent)
+    return merges
+
+
+def _has_centres(source: Source, method: Method) -> bool:
+    if not isinstance(source, Points) or source.weights is not None:
+        return False
+    if method.geometric:
+        return isinstance(source, formulas.Euclidean)
+    squared = formulas.SquaredEuclidean, formulas.Cosine
+    return method.rule == AVERAGE and isinstance(source, squared)
+
+
+def sparse_merges(source: Source, method: Method, margin: Margin, job: Job) -> Floats | None:
+    """The merges in order, or None if only the dense engine applies. May raise Tied."""
+    # Imported here, so that small jobs start sooner.
+    from .repeats import collapse_repeats, looks_tied
+    from .sparse.geometric import geometric_merges, in_space
+    from .sparse.spanning import spanning_merges
+    from .sparse.survivors import survivor_merges
+
+    strict, has_centres = watches_ties(margin), _has_centres(source, method)
+    if not (method.reducible or has_centres):
+        return None
+    if strict and method.rule != SINGLE and looks_tied(source):
+        raise Tied
+    source, items, sizes, repeats = collapse_repeats(source, enabled=not strict)
+    if source.n == 1:
+        return repeats
+    if method.rule == SINGLE:
+        merges = spanning_merges(source, strict, job)
+    elif has_centres and isinstance(source, Points):
+        clusters, margin = in_space(source, method, sizes, margin)
+        merges = geometric_merges(clusters, margin, job)
+    else:
+        merges = survivor_merges(source, method, sizes, margin, job)
+    if len(repeats):
+        merges[:, :2] = items[merges[:, :2].astype(np.int64)]
+        merges = np.concatenate((repeats, merges))
+    if not method.reducible:
+        return merges
+    merges = sort_by_height(merges)
+    if strict and method.rule != SINGLE and (merges[1:, 2] <= reach(margin, merges[:-1, 2])).any():
+        raise Tied
+    return merges

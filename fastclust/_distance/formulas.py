@@ -71,6 +71,17 @@ def Euclidean(points: Points, tile: Tile) -> Vec:
 
 
 @helper
+def _fused(value: Vec, x: Vec, y: Vec, w: float, p: float) -> Vec:
+    return multiply_add(w * (x - y), x - y, value)
+
+
+@formula
+def FusedEuclidean(points: Points, tile: Tile) -> Vec:
+    """Faster, for where the last bit need not be SciPy's."""
+    return sqrt(_fold(_fused, points, tile))
+
+
+@helper
 def _squared_over(value: Vec, x: Vec, y: Vec, variance: float, p: float) -> Vec:
     gap = x - y
     return value + gap * gap / variance

@@ -4,7 +4,9 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from . import cluster
 from .arrays import as_count
+from .cluster import Shared
 from .extras import require
 
 S = TypeVar("S")
@@ -31,7 +33,7 @@ def spans(stop: int, step: int, start: int = 0) -> list[tuple[int, int]]:
 class Job:
     """How one call runs. Threads last no longer than a `map`, so forking is safe."""
 
-    __slots__ = ("_failed", "_workers", "client", "device", "progress")
+    __slots__ = ("_cancelled", "_failed", "_workers", "client", "device", "progress")
 
     def __init__(
         self,
@@ -39,11 +41,17 @@ class Job:
         progress: bool = False,
         client: Any = None,
         device: str = "cpu",
+        cancelled: Callable[[], bool] = bool,
     ) -> None:
         if device not in ("cpu", "cuda"):
             raise ValueError(f'device must be "cpu" or "cuda", not {device!r}.')
         self._workers = None if workers in (None, -1) else as_count(workers, "workers", 1)
+        if device == "cuda":
+            require("cupy", "cuda")
+        if client is not None:
+            cluster.require_client(client)
         self.progress, self.client, self.device = progress, client, device
+        self._cancelled = cancelled
         self._failed: list[BaseException] = []
 
     @property
@@ -70,12 +78,12 @@ class Job:
 
     def check(self) -> None:
         """For a long task to call now and then: it ends here if another failed or Ctrl-C came."""
-        if self._failed:
+        if self._failed or self._cancelled():
             raise _Abandoned
 
     def inner(self) -> "Job":
         """The job for work inside one task: on one thread, with no bar, and failing with this."""
-        job = Job(1)
+        job = Job(1, cancelled=self._cancelled)
         job._failed = self._failed
         return job
 
@@ -100,11 +108,37 @@ class Job:
         return results
 
     def spread(
-        self, stage: str, function: Callable[[S, T, "Job"], R], shared: S, tasks: Sequence[T]
+        self,
+        stage: str,
+        function: Callable[[S, T, "Job"], R],
+        shared: S,
+        tasks: Sequence[T],
+        send: bool = True,
+        keep: Callable[[int, R], None] | None = None,
     ) -> list[R]:
-        """Call a module-level function(shared, task, job) for each task, here or on the cluster."""
-        inner = self.inner()
-        return self.map(stage, lambda task: function(shared, task, inner), tasks)
+        """Call function(shared, task, job) for each task: on the cluster, if any, or on threads.
+
+        Large results should go to keep(index, result), which takes each as it comes.
+        """
+        results: list[Any] = [None] * len(tasks)
+        keep, inner = keep or results.__setitem__, self.inner()
+        if self.client is not None and send:
+            cluster.spread(self, stage, function, Shared(shared), tasks, keep)
+        else:
+            self.map(stage, lambda i: keep(i, function(shared, tasks[i], inner)), range(len(tasks)))
+        return results
+
+    def divide(
+        self,
+        function: Callable[[S, tuple[int, int], "Job"], R],
+        shared: Shared[S],
+        combine: Callable[[R, R], R],
+        send: bool,
+    ) -> R:
+        """Combine function(shared, (part, parts), job) over one part for each machine."""
+        if self.client is not None and send:
+            return cluster.divide(self, function, shared, combine)
+        return function(shared.value, (0, 1), self)
 
     def _on_threads(self, work: Callable[[], None], count: int) -> None:
         from concurrent.futures import ThreadPoolExecutor

@@ -299,3 +299,10 @@ def window(_: Any, array: Any, start: Any, length: Any) -> Any:
         return view._getvalue()
 
     return array(array, types.intp, types.intp), lower
+
+
+@intrinsic
+def lane_numbers(_: Any) -> Any:
+    """The vector 0, 1, ..., LANES - 1."""
+    numbers = ir.VectorType(ir.DoubleType(), LANES)([float(k) for k in range(LANES)])
+    return line_of(types.float64)(), lambda *arguments: numbers

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .arrays import Ints
-from .jit import helper
+from .jit import helper, kernel
 
 
 @helper
@@ -15,3 +15,20 @@ def find(parent: Ints, item: int) -> int:
         parent[np.uint64(item)] = grandparent
         item, above = grandparent, parent[np.uint64(grandparent)]
     return item
+
+
+@kernel
+def _number(parent: Ints, label: Ints) -> None:
+    count = 0
+    for item in range(len(parent)):
+        label[item] = count
+        count += parent[item] == item
+    for item in range(len(parent)):
+        label[item] = label[find(parent, item)]
+
+
+def number_sets(parent: Ints) -> Ints:
+    """Each item's set, numbered from 0 in order of the roots."""
+    label = np.empty(len(parent), np.int64)
+    _number(parent, label)
+    return label

@@ -1,0 +1,133 @@
+"""The two ways to know the distance between clusters without a matrix: centres, or members."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._distance.source import Source, distance
+from ..._neighbors.centres import Centres, score, squared_gap
+from ..._runtime.arrays import Floats, Ints
+from ..._runtime.jit import generic, helper
+from ..rules import AVERAGE, COMPLETE, MEDIAN, WARD, WEIGHTED
+
+
+class Geometric(NamedTuple):
+    """Ward, centroid and median; or average, where distances are squared gaps."""
+
+    rule: int
+    size: Floats
+    item: Ints  # an original item of each cluster
+    centres: Centres
+
+    def take(self, order: Ints) -> "Geometric":
+        return Geometric(self.rule, self.size[order], self.item[order], self.centres.take(order))
+
+
+class Members(NamedTuple):
+    """Any reducible rule, as a maximum or a weighted mean over pairs of members.
+
+    Ward's squared height is that mean of squares less both clusters' variances, times a factor.
+    """
+
+    rule: int
+    size: Floats
+    item: Ints
+    source: Source
+    squares: bool  # whether to square the source's distances
+    weight: Floats  # by item, within its cluster
+    following: Ints  # by item: the next in its cluster's ring
+    variance: Floats
+
+
+@generic
+def height_between(clusters: Any, a: int, b: int) -> Any:
+    """The linkage distance of two clusters."""
+
+
+@generic
+def join(clusters: Any, kept: int, gone: int, height: float) -> Any:
+    """Merge cluster `gone` into `kept`."""
+
+
+@helper
+def keeper_first(clusters: Any, a: int, b: int) -> tuple[int, int]:
+    """An order that the tree alone decides, so that rounding cannot depend on the search."""
+    size, item = clusters.size, clusters.item
+    return (a, b) if size[a] > size[b] or (size[a] == size[b] and item[a] < item[b]) else (b, a)
+
+
+@helper
+def _portion(rule: int, size: Floats, kept: int, gone: int) -> float:
+    """The weight of `gone` in the union."""
+    return 0.5 if rule in (WEIGHTED, MEDIAN) else size[gone] / (size[kept] + size[gone])
+
+
+@helper
+def _pooled(variance: Floats, kept: int, gone: int, w: float, gap: float) -> float:
+    return (1 - w) * variance[kept] + w * variance[gone] + w * (1 - w) * gap
+
+
+@height_between.register
+def _between_centres(clusters: Geometric, a: int, b: int) -> float:
+    value = score(clusters.centres, a, b)
+    return value if clusters.rule == AVERAGE else math.sqrt(value)
+
+
+@join.register
+def _join_centres(clusters: Geometric, kept: int, gone: int, height: float) -> None:
+    centres, w = clusters.centres, _portion(clusters.rule, clusters.size, kept, gone)
+    clusters.size[kept] += clusters.size[gone]
+    if clusters.rule == WARD:
+        centres.share[kept] = 0.5 / clusters.size[kept]
+    elif clusters.rule == AVERAGE:
+        gap = squared_gap(centres.position, kept, gone)
+        centres.spread[kept] = _pooled(centres.spread, kept, gone, w, gap)
+    x, y = centres.position[kept], centres.position[gone]
+    for k in range(len(x)):
+        x[k] += (y[k] - x[k]) * w  # in this form, equal centres stay exactly equal
+
+
+@helper
+def ward_height(mean: float, size: Floats, variance: Floats, a: int, b: int) -> float:
+    gap = max(mean - (variance[a] + variance[b]), 0.0)
+    return math.sqrt(gap / (0.5 / size[a] + 0.5 / size[b]))
+
+
+@height_between.register
+def _between_members(clusters: Members, a: int, b: int) -> float:
+    a, b = min(a, b), max(a, b)
+    mean, farthest, p = 0.0, 0.0, a
+    while True:
+        q, part = b, 0.0
+        while True:
+            value = distance(clusters.source, p, q)
+            farthest = max(farthest, value)
+            part += clusters.weight[np.uint64(q)] * (value * value if clusters.squares else value)
+            q = clusters.following[np.uint64(q)]
+            if q == b:
+                break
+        mean += clusters.weight[p] * part
+        p = clusters.following[p]
+        if p == a:
+            break
+    if clusters.rule == WARD:
+        return ward_height(mean, clusters.size, clusters.variance, a, b)
+    return farthest if clusters.rule == COMPLETE else mean
+
+
+@join.register
+def _join_members(clusters: Members, kept: int, gone: int, height: float) -> None:
+    size, following = clusters.size, clusters.following
+    w = _portion(clusters.rule, size, kept, gone)
+    gap = height * height * (0.5 / size[kept] + 0.5 / size[gone])
+    clusters.variance[kept] = _pooled(clusters.variance, kept, gone, w, gap)
+    size[kept] += size[gone]
+    for head, factor in ((kept, 1 - w), (gone, w)):
+        member = head
+        while True:
+            clusters.weight[member] *= factor
+            member = following[member]
+            if member == head:
+                break
+    following[kept], following[gone] = following[gone], following[kept]

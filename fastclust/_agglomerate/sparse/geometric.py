@@ -1,0 +1,141 @@
+"""Clustering in O(nd) memory, for rules that need only each cluster's centre, size and variance.
+
+Each round searches the neighbours of all live clusters, then merges for as long as those serve.
+"""
+
+import math
+
+import numpy as np
+
+from ..._distance.source import Points
+from ..._neighbors.centres import as_centres
+from ..._neighbors.kdtree import KdTree, note_merge, plant
+from ..._neighbors.lists import Lists
+from ..._neighbors.search import embed, pruning_tree, sweep_all, walk_all
+from ..._neighbors.walk import new_trail, search_some
+from ..._runtime.arrays import Floats, Ints
+from ..._runtime.cluster import Shared
+from ..._runtime.jit import kernel
+from ..._runtime.job import SLICE, Job
+from ..._runtime.memory import require_memory
+from ..margin import Margin, Tied, watches_ties
+from ..rules import AVERAGE, WARD, Method
+from . import closest, reciprocal
+from .clusters import Geometric, join
+
+_TREE_K, _SWEEP_K = 8, 16
+# A round that merges less than this share goes on by single searches, so no input turns cubic.
+_TREE_SHARE, _SWEEP_SHARE = 0.2, 0.04
+
+
+def in_space(
+    points: Points, method: Method, sizes: Floats, margin: Margin
+) -> tuple[Geometric, Margin]:
+    """The clusters to start from, and a margin that also covers the rounding of their centres."""
+    n, d = points.n, points.features
+    require_memory(n * (24 * d + 400), f"Clustering {n:,} rows of {d:,} columns")
+    position, error = embed(points)
+    # Centres are only as precise as their distance from the origin allows.
+    position = position - np.median(position[:: max(n // 31, 1)], axis=0)
+    centres = as_centres(position)
+    if method.rule == WARD:
+        centres.share[:] /= sizes
+    if watches_ties(margin):
+        radius = math.sqrt(np.einsum("ij,ij->i", position, position).max())
+        rounding = 2.0**-46 * (radius**2 if method.rule == AVERAGE else radius)
+        margin = margin._replace(absolute=rounding + 2 * error)
+    return Geometric(method.rule, sizes, np.arange(n), centres), margin
+
+
+@kernel
+def _replay_merges(clusters: Geometric, merges: Floats) -> None:
+    for step in range(len(merges)):
+        join(clusters, int(merges[step, 0]), int(merges[step, 1]), merges[step, 2])
+
+
+def _replay(clusters: Geometric, order: Ints, merges: Floats, live: Ints) -> Geometric:
+    """A round's outcome, as a worker reproduces it from the round before."""
+    clusters = clusters.take(order)
+    _replay_merges(clusters, np.array(merges))
+    return clusters.take(live)
+
+
+def geometric_merges(clusters: Geometric, margin: Margin, job: Job) -> Floats:
+    shared, floor, rounds = Shared(clusters), np.zeros(len(clusters.size)), []
+    may_prune = True
+    while (n := len(clusters.size)) > 1:
+        order, tree = np.arange(n), None
+        if may_prune and (found := pruning_tree(clusters.centres, _TREE_K, job)):
+            order, centres, tree = found
+            clusters = Geometric(clusters.rule, clusters.size[order], clusters.item[order], centres)
+            lists, floor = walk_all(tree, centres, _TREE_K, job), floor[order]
+        else:
+            lists, may_prune = sweep_all(shared, _SWEEP_K, job), False
+        if clusters.rule <= WARD:
+            merges, live = _merge_reciprocal(clusters, tree, lists, floor, margin, job)
+        else:
+            merges, live = _merge_closest(clusters, tree, lists, margin, job)
+        rounds.append(
+            np.column_stack((clusters.item[merges[:, :2].astype(np.int64)], merges[:, 2]))
+        )
+        clusters, floor = clusters.take(live), floor[live]
+        shared.follow(clusters, _replay, order, merges, live)
+        del lists, tree
+    return np.concatenate(rounds)
+
+
+@kernel
+def _note_merges(tree: KdTree, clusters: Geometric, merges: Floats) -> None:
+    for step in range(len(merges)):
+        note_merge(tree, clusters.centres, int(merges[step, 0]), int(merges[step, 1]))
+    for step in range(len(merges)):  # a kept cluster may have gone in a later step
+        tree.spread[int(merges[step, 1])] = math.inf
+
+
+def _merge_reciprocal(
+    clusters: Geometric, tree: KdTree | None, lists: Lists, floor: Floats, margin: Margin, job: Job
+) -> tuple[Floats, Ints]:
+    (n, d), k = clusters.centres.position.shape, lists.k
+    rooted = clusters.rule != AVERAGE
+    if rooted:
+        np.sqrt(lists.value, out=lists.value)
+        np.sqrt(lists.limit, out=lists.limit)
+    chain, steps = reciprocal.new_chain(lists, tree is not None, floor), SLICE // (k * (d + 16))
+    reciprocal.exhaust(clusters, lists, chain, margin, steps, job)
+    if chain.state[reciprocal.DONE] < n * (_SWEEP_SHARE if tree is None else _TREE_SHARE):
+        tree = plant(clusters.centres) if tree is None else tree
+        reciprocal.unstick(chain)
+        noted, trail, anywhere = 0, new_trail(), np.array([math.inf])
+        while chain.state[reciprocal.DONE] < n // 2:
+            job.check()
+            tip = reciprocal.follow_lists(clusters, lists, chain, margin, True, steps)
+            if tip == reciprocal.TIED:
+                raise Tied
+            if tip >= 0:
+                done = chain.state[reciprocal.DONE]
+                _note_merges(tree, clusters, chain.merges[noted:done])
+                search_some(
+                    tree, clusters.centres.position, np.array([tip]), anywhere, lists, trail
+                )
+                entries, noted = slice(tip * k, (tip + 1) * k), done
+                if rooted:
+                    np.sqrt(lists.value[entries], out=lists.value[entries])
+                    lists.limit[tip] = math.sqrt(lists.limit[tip])
+                chain.known[entries] = chain.version[lists.index[entries]]
+                chain.known[entries][lists.value[entries] == math.inf] = 0
+    return chain.merges[: chain.state[reciprocal.DONE]], reciprocal.survivors(chain.parent)
+
+
+def _merge_closest(
+    clusters: Geometric, tree: KdTree | None, lists: Lists, margin: Margin, job: Job
+) -> tuple[Floats, Ints]:
+    n, d = clusters.centres.position.shape
+    queue, stop = closest.new_queue(lists, tree is not None), n - 1 if n < 256 else n // 2
+    index, budget = plant(clusters.centres) if tree is None else tree, SLICE // (d + 8)
+    if not job.resume(
+        "merging",
+        stop,
+        lambda: closest.merge_closest(clusters, index, lists, queue, margin, stop, budget),
+    ):
+        raise Tied
+    return queue.merges[:stop], closest.remaining(queue)

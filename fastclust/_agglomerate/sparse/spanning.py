@@ -1,0 +1,209 @@
+"""Single linkage from a minimum spanning tree, by Borůvka's rounds on neighbour lists.
+
+In each round, every component whose shortest outgoing edge the lists prove takes that edge. To
+follow SciPy through ties, it also notes all edges that tie with it. Those are all the edges of any
+minimum spanning tree, so Prim's algorithm on them alone takes the steps that SciPy takes.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._distance.source import Source, Stored, distance
+from ..._neighbors.lists import Lists, front
+from ..._neighbors.search import Search
+from ..._runtime.arrays import Floats, Ints
+from ..._runtime.jit import helper, kernel
+from ..._runtime.job import SLICE, Job, spans
+from ..._runtime.memory import require_memory
+from ..._runtime.unionfind import find, number_sets
+from ..heap import Heap, change, new_heap, remove
+from ..margin import Tied
+from ..merges import record
+
+_SCOUTS = 32  # one point in this many searches first, to give the others a limit
+
+
+class _Forest(NamedTuple):
+    label: Ints  # by point: its component
+    target: Ints  # by point: its nearest listed point outside; itself if unknown; -1 if none
+    gap: Floats  # by point: how far that is
+    exact: bool  # whether lists hold distances, and not just lower bounds
+    all_ties: bool
+
+
+@kernel
+def _find_exits(source: Source, lists: Lists, f: _Forest, points: Ints) -> None:
+    for p in points:
+        if f.target[p] < 0 or f.label[f.target[p]] != f.label[p]:
+            continue
+        target, gap = -1, math.inf
+        for entry in range(np.uint64(p * lists.k), np.uint64((p + 1) * lists.k)):
+            other = np.uint64(lists.index[entry])
+            lists.value[entry] = math.inf if f.label[other] == f.label[p] else lists.value[entry]
+        while True:
+            least = front(lists, p)
+            if lists.value[least] == math.inf or lists.index[least] == target:
+                break
+            target, gap = np.int64(lists.index[least]), lists.value[least]
+            if f.exact:
+                break
+            lists.value[least] = gap = distance(source, p, target)
+        f.target[p], f.gap[p] = target, gap
+
+
+@kernel
+def _lower(f: _Forest, points: Ints, best: Floats) -> None:
+    for p in points:
+        component = np.uint64(f.label[np.uint64(p)])
+        best[component] = min(best[component], f.gap[np.uint64(p)])
+
+
+@kernel
+def _doubtful(lists: Lists, f: _Forest, points: Ints, best: Floats, out: Ints) -> int:
+    """List the points that may have an unlisted edge as good as their component's best."""
+    count = 0
+    for p in points:
+        bound, limit = best[np.uint64(f.label[np.uint64(p)])], lists.limit[np.uint64(p)]
+        out[count] = p
+        count += (limit < bound) | (f.all_ties & (limit == bound) & (limit < math.inf))
+    return count
+
+
+@helper
+def _note_ties(source: Source, lists: Lists, f: _Forest, p: int, edges: Floats, count: int) -> int:
+    for entry in range(p * lists.k, (p + 1) * lists.k):
+        other = np.int64(lists.index[entry])
+        tied = lists.value[entry] <= f.gap[p] and f.label[other] != f.label[p]
+        if tied and distance(source, p, other) == f.gap[p]:
+            record(edges, count, p, other, f.gap[p])
+            count += 1
+    return count
+
+
+@kernel
+def _link(
+    source: Source, lists: Lists, f: _Forest, best: Floats, parent: Ints, linked: Ints, edges: Floats
+) -> int:
+    """Join each component along its best edge, unless `best` is negative. Returns the edges noted."""
+    count = 0
+    for p in range(len(f.label)):
+        if f.gap[p] != best[np.uint64(f.label[p])] or f.target[p] < 0:
+            continue
+        if f.all_ties:
+            count = _note_ties(source, lists, f, p, edges, count)
+        # One edge each, or a tied edge between two other components could be enclosed unnoted.
+        if linked[f.label[p]]:
+            continue
+        a, b = find(parent, f.label[p]), find(parent, f.label[f.target[p]])
+        parent[max(a, b)], linked[f.label[p]] = min(a, b), True
+        if a != b and not f.all_ties:
+            record(edges, count, p, f.target[p], f.gap[p])
+            count += 1
+    return count
+
+
+class _Rounds:
+    def __init__(self, source: Source, all_ties: bool, job: Job) -> None:
+        n, self.job = source.n, job
+        self.search = Search(source, 8, job)
+        self.lists, self.everyone, self.scratch = (
+            self.search.all(),
+            np.arange(n),
+            np.empty(n, np.int64),
+        )
+        self.forest = _Forest(np.arange(n), np.arange(n), np.empty(n), self.search.exact, all_ties)
+        self.components = n
+
+    def look(self, points: Ints, best: Floats) -> None:
+        source, lists, forest = self.search.source, self.lists, self.forest
+        self.job.map(
+            "edges",
+            lambda span: _find_exits(source, lists, forest, points[span[0] : span[1]]),
+            spans(len(points), SLICE // 256),
+        )
+        _lower(forest, points, best)
+
+    def doubtful(self, points: Ints, best: Floats) -> Ints:
+        return self.scratch[: _doubtful(self.lists, self.forest, points, best, self.scratch)].copy()
+
+    def walk_again(self, points: Ints, best: Floats) -> Ints:
+        """Search the tree for these points, and return those still in doubt."""
+        self.search.relabel(self.forest.label)
+        for scouting in (True, False):
+            some = points[::_SCOUTS].copy() if scouting else self.doubtful(points, best)
+            self.search.again(self.lists, some, best[self.forest.label[some]])
+            self.forest.target[some] = some
+            self.look(some, best)
+        return self.doubtful(points, best)
+
+    def run(self) -> Floats:
+        """One round. Returns its edges, which are none if the lists prove nothing."""
+        forest, best = self.forest, np.full(self.components, math.inf)
+        self.look(self.everyone, best)
+        if self.search.tree is not None and self.components <= 64:
+            best[np.bincount(forest.label).argmax()] = -1.0  # the others will find the largest
+        doubtful = self.doubtful(self.everyone, best)
+        if len(doubtful) and self.search.tree is not None:
+            doubtful = self.walk_again(doubtful, best)
+        best[forest.label[doubtful]] = -1.0
+        parent, linked = np.arange(self.components), np.zeros(self.components, np.bool_)
+        edges = np.empty((len(self.lists.value) if forest.all_ties else self.components, 3))
+        count = _link(self.search.source, self.lists, forest, best, parent, linked, edges)
+        numbers = number_sets(parent)
+        numbers.take(forest.label, out=forest.label, mode="clip")
+        self.components = int(numbers.max()) + 1
+        return edges[:count].copy()
+
+    def search_again(self) -> None:
+        self.lists = self.search.all(self.forest.label)
+        self.forest.target[:] = self.everyone
+
+
+def spanning_merges(source: Source, all_ties: bool, job: Job) -> Floats:
+    n = source.n
+    features = 0 if isinstance(source, Stored) else source.features
+    require_memory(n * (32 * features + 250), f"Clustering {n:,} rows")
+    rounds, found, fresh = _Rounds(source, all_ties, job), [], True
+    while rounds.components > 1:
+        edges = rounds.run()
+        found.append(edges)
+        if len(edges):
+            fresh = False
+        elif fresh and not rounds.search.sharpen():
+            raise Tied  # more ties than a list holds
+        else:
+            rounds.search_again()
+            fresh = True
+    edges = np.concatenate(found)
+    edges[:, :2] = rounds.search.order[edges[:, :2].astype(np.int64)]
+    return prim_order(edges, n) if all_ties else edges
+
+
+@kernel
+def _prim(start: Ints, other: Ints, key: Floats, heap: Heap, added: Ints, keys: Floats) -> None:
+    n = len(added)
+    for step in range(n):
+        point, count = heap.item[0], n - step
+        added[step], keys[step] = point, heap.key[0]
+        remove(heap, count, point)
+        heap.place[point] = -1
+        for edge in range(start[point], start[point + 1]):
+            at = heap.place[other[edge]]
+            if at >= 0 and key[edge] < heap.key[at]:
+                change(heap, count - 1, other[edge], key[edge])
+
+
+def prim_order(edges: Floats, n: int) -> Floats:
+    """SciPy's merges for a connected graph: (point added before, new point, its distance)."""
+    heights, rank = np.unique(edges[:, 2], return_inverse=True)
+    ends = edges[:, :2].astype(np.int64)
+    source, target = ends.ravel(), ends[:, ::-1].ravel()
+    order = source.argsort()
+    start, other = source[order].searchsorted(np.arange(n + 1)), target[order]
+    heap, added, keys = new_heap(n), np.empty(n, np.int64), np.empty(n)
+    heap.key[:], heap.key[0] = math.inf, 0.0
+    # Among equal distances the lowest point wins.
+    _prim(start, other, (rank[order // 2] * n + other).astype(np.float64), heap, added, keys)
+    return np.column_stack((added[:-1], added[1:], heights[keys[1:].astype(np.int64) // n]))

@@ -1,0 +1,1 @@
+"""The one neighbour search: a kd-tree where it prunes, and blocks of pairs where it does not."""

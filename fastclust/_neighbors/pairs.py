@@ -1,0 +1,28 @@
+"""All pairs of items, as square blocks: the unit of work for threads and for a cluster."""
+
+import threading
+from collections.abc import Callable
+
+from .._runtime.job import Job
+
+Span = tuple[int, int]
+
+
+def visit_blocks(
+    n: int, side: int, part: tuple[int, int], visit: Callable[[Span, Span], None], job: Job
+) -> None:
+    """Call visit(rows, columns) on every part[1]-th block on or above the diagonal, from part[0].
+
+    A block updates the lists of both its rows and its columns, so it holds the lock of each.
+    """
+    count = -(-n // side)
+    locks = [threading.RLock() for _ in range(count)]
+
+    def run(task: int) -> None:
+        # By diagonals, so that blocks which run together seldom share a lock.
+        offset, first = divmod(task, count)
+        i, j = sorted((first, (first + offset) % count))
+        with locks[i], locks[j]:
+            visit((i * side, min((i + 1) * side, n)), (j * side, min((j + 1) * side, n)))
+
+    job.map("neighbours", run, range(part[0], count * (count + 1) // 2, part[1]))

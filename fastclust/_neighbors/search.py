@@ -1,0 +1,159 @@
+"""Choosing how to search, for clusters in space and for the items of any source."""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .._distance import formulas
+from .._distance.source import Points, Source
+from .._runtime.arrays import Floats, Ints
+from .._runtime.cluster import Shared
+from .._runtime.job import Job
+from .centres import Centres, as_centres
+from .cuda import sweep_on_gpu
+from .kdtree import KdTree, kd_order, plant, set_labels
+from .lists import Lists, combine, new_lists
+from .scan import scan_part
+from .sweep import sweep_part
+from .walk import search_tree
+
+_ALWAYS_PRUNES = 5  # features
+_WORTH_SENDING = 2e9  # multiplications; less is done here sooner than it can be sent elsewhere
+_SAMPLE = 24
+
+
+def embeds(source: Source) -> bool:
+    """Whether the metric is Euclidean distance in some space, or its square."""
+    kinds = formulas.Euclidean, formulas.SquaredEuclidean, formulas.Cosine
+    return isinstance(source, kinds) and source.weights is None
+
+
+def pruning_tree(centres: Centres, k: int, job: Job) -> tuple[Ints, Centres, KdTree] | None:
+    """The kd order, the centres in it and their tree, unless a sample shows that a sweep is faster."""
+    n, d = centres.position.shape
+    if d > _ALWAYS_PRUNES and n < 128 * d:
+        return None
+    order = kd_order(centres.position, job)
+    ordered = centres.take(order)
+    tree = plant(ordered)
+    if d > _ALWAYS_PRUNES:
+        items = np.linspace(0, n - 1, _SAMPLE).astype(np.int64)
+        limits = np.full(_SAMPLE, math.inf)
+        visits = search_tree(tree, ordered, items, limits, new_lists(n, k), job.inner()) / _SAMPLE
+        # Nanoseconds for each item. A sweep makes more offers, as it meets pairs in no useful order.
+        if visits * (14 + 1.2 * d) > n * (0.08 + 0.012 * d) + 110 * k:
+            return None
+    return order, ordered, tree
+
+
+def walk_all(tree: KdTree, centres: Centres, k: int, job: Job) -> Lists:
+    """Every centre's list of exact scores."""
+    lists = new_lists(centres.n, k)
+    search_tree(tree, centres, np.arange(centres.n), lists.limit[: centres.n], lists, job)
+    return lists
+
+
+def _sweep_held(holder: Any, part: tuple[int, int], job: Job, k: int, labels: Ints | None) -> Lists:
+    return sweep_part(holder.centres, part, job, k, labels)
+
+
+def sweep_all(holder: Shared[Any], k: int, job: Job, labels: Ints | None = None) -> Lists:
+    """Every centre's list of lower bounds, among the centres that have another label.
+
+    What is shared is anything with an attribute `centres`.
+    """
+    n, d = holder.value.centres.position.shape
+    if job.device == "cuda" and n > 1024:
+        lists = sweep_on_gpu(holder.value.centres, job, k, labels)
+    else:
+        search = partial(_sweep_held, k=k, labels=labels)
+        lists = job.divide(search, holder, combine, n * n * (d + 16) > _WORTH_SENDING)
+    if labels is not None:
+        order = labels.argsort(kind="stable")
+        lists.index[:] = order[lists.index]
+        for field in lists.value.reshape(n, k), lists.index.reshape(n, k), lists.limit[:n]:
+            field[order] = field.copy()
+    return lists
+
+
+def embed(points: Points) -> tuple[Floats, float]:
+    """Points whose squared gaps order pairs as the metric does, and the error in those squares."""
+    if not isinstance(points, formulas.Cosine):
+        return points.rows, 0.0
+    unit = points.rows[:, :-1] * (math.sqrt(0.5) / points.rows[:, -1:])
+    return unit, (points.features + 16) * 2.0**-52
+
+
+class Search:
+    """Neighbours among the items of a source, which this renumbers for locality.
+
+    `source` holds the items in their new order, and `order` their old numbers.
+    """
+
+    def __init__(self, source: Source, k: int, job: Job) -> None:
+        self.source, self.k, self.job = source, k, job
+        self.order = np.arange(source.n)
+        self.tree: KdTree | None = None
+        self._centres: Shared[Centres] | None = None
+        self._error = 0.0
+        if isinstance(source, Points) and embeds(source):
+            position, self._error = embed(source)
+            centres = as_centres(np.require(position, requirements="W"))
+            if found := pruning_tree(centres, k, job):
+                self.order, centres, self.tree = found
+                self.source = source.take(self.order)
+            self._centres = Shared(centres)
+        self.shared_source = Shared(self.source)
+
+    @property
+    def exact(self) -> bool:
+        """Whether lists hold distances, and not just lower bounds."""
+        return self._centres is None or (self.tree is not None and not self._error)
+
+    def all(self, labels: Ints | None = None) -> Lists:
+        """Every item's nearest items, among those with another label if there are labels."""
+        if self._centres is None:
+            search = partial(scan_part, k=self.k, labels=labels)
+            return self.job.divide(search, self.shared_source, combine, worth_sending(self.source))
+        if self.tree is None:
+            lists = sweep_all(self._centres, self.k, self.job, labels)
+        else:
+            self.relabel(labels)
+            lists = walk_all(self.tree, self._centres.value, self.k, self.job)
+        self._to_distances(lists.value)
+        self._to_distances(lists.limit)
+        return lists
+
+    def sharpen(self) -> bool:
+        """Change from float32 bounds to exact search. False if it was exact already."""
+        if self._centres is None or self.tree is not None:
+            return False
+        self.tree = plant(self._centres.value)
+        return True
+
+    def relabel(self, labels: Ints | None) -> None:
+        if labels is not None and self.tree is not None:
+            set_labels(self.tree, labels)
+
+    def again(self, lists: Lists, items: Ints, within: Floats) -> None:
+        """Walk the tree again for some items, looking a little farther than `within`."""
+        assert self.tree is not None and self._centres is not None
+        rooted = isinstance(self.source, formulas.Euclidean)
+        limits = (within**2 if rooted else within) * (1 + 1e-9) + (2 * self._error + 1e-300)
+        search_tree(self.tree, self._centres.value, items, limits, lists, self.job)
+        for field in lists.value.reshape(-1, self.k), lists.limit:
+            field[items] = self._to_distances(field.take(items, axis=0))
+
+    def _to_distances(self, scores: Floats) -> Floats:
+        if isinstance(self.source, formulas.Euclidean):
+            np.sqrt(scores, out=scores)
+        elif self._error:
+            np.maximum(scores - self._error, 0.0, out=scores)
+        return scores
+
+
+def worth_sending(source: Source) -> bool:
+    """Stored distances never are: sending them takes longer than reading them."""
+    return isinstance(source, Points) and source.n**2 * (source.features + 16) * 8 > _WORTH_SENDING

@@ -1,0 +1,151 @@
+"""Lower bounds on the scores of all pairs of centres, from float32 dot products.
+
+With u = 2^-24, rounding the inputs, a dot product of d terms and the few steps after it moves
+|a|^2 + |b|^2 - 2 a.b by less than (d + 24) u (|a|^2 + |b|^2) in all (Higham 2002, section 3.1). That
+much is taken off the norms first, so each value is a true lower bound, and float64 decides later.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .._distance.tile import operands, pack, split
+from .._runtime.arrays import Floats, Ints
+from .._runtime.jit import helper, kernel
+from .._runtime.job import Job, spans
+from .._runtime.simd import (
+    LANES,
+    Vec,
+    bits,
+    filled,
+    first_bit,
+    load_line,
+    maximum,
+    multiply_add,
+    store,
+)
+from .centres import Centres
+from .lists import Lists, new_lists, offer
+from .pairs import Span, visit_blocks
+
+_WIDTH, _HEIGHT = 2 * LANES, 6
+_UNDERFLOW = 1e-30  # covers what float32 loses below its smallest normal number
+
+
+class Shortlist(NamedTuple):
+    """Centres in float32, centred and scaled. `base` and `share` are padded to whole tiles."""
+
+    rows: Floats
+    unit: float  # what a score must be multiplied by
+    base: Floats  # squared norm + spread, less the error bound
+    share: Floats
+    after: Ints  # by row: the first column to pair it with
+
+
+def reduce_precision(centres: Centres, labels: Ints | None) -> Shortlist:
+    """If there are labels, rows are sorted by them, and only paired with later labels."""
+    (n, d), position = centres.position.shape, centres.position
+    order = np.arange(n) if labels is None else labels.argsort(kind="stable")
+    middle = np.median(position[:: max(n // 31, 1)], axis=0)
+    reach = max(np.abs(middle).max(), -position.min(), position.max(), centres.spread.max() ** 0.5)
+    scale = math.ldexp(1.0, 24 - math.frexp(reach)[1])
+    rows = np.empty((n, d), np.float32)
+    base, share = np.full((2, n + _WIDTH), [[math.inf], [1.0]], np.float32)
+    _narrow(centres, order, middle, scale, rows, base)
+    share[:n] = centres.share[order]
+    after = np.arange(1, n + 1) if labels is None else np.bincount(labels).cumsum()[labels[order]]
+    return Shortlist(rows, scale**-2, base, share, after)
+
+
+@kernel
+def _narrow(
+    centres: Centres, order: Ints, middle: Floats, scale: float, rows: Floats, base: Floats
+) -> None:
+    d = len(middle)
+    for i in range(len(order)):
+        old, new, squares = centres.position[order[i]], rows[i], 0.0
+        for k in range(d):
+            new[k] = (old[k] - middle[k]) * scale
+        for k in range(d):
+            squares += np.float64(new[k]) * new[k]
+        whole = squares + centres.spread[order[i]] * scale * scale
+        base[i] = whole * (1 - (d + 24) * 2.0**-24 * (1 + d * 2.0**-22)) - _UNDERFLOW
+
+
+@helper
+def _screen(s: Shortlist, limit: Floats, i: int, j: int, dots: Vec, out: Floats, r: int) -> int:
+    """Which pairs of a tile's row may belong in either list. Their numerators go to `out`."""
+    at = np.uint64(i)
+    gaps = multiply_add(dots, -2.0, load_line(s.base, j) + s.base[at])
+    store(out, r * _WIDTH, gaps)
+    room = maximum(load_line(limit, j), limit[at]) * (load_line(s.share, j) + s.share[at])
+    return bits(gaps <= room)
+
+
+@kernel
+def _sweep(
+    s: Shortlist,
+    panels: Floats,
+    limit: Floats,
+    lists: Lists,
+    rows: Span,
+    columns: Span,
+    out: Floats,
+) -> None:
+    last, n = rows[1] - 1, len(s.rows)
+    for j in range(max(columns[0], s.after[rows[0]] // _WIDTH * _WIDTH), columns[1], _WIDTH):
+        for i in range(rows[0], rows[1], _HEIGHT):
+            if s.after[i] >= j + _WIDTH:
+                break
+            six = (
+                i,
+                min(i + 1, last),
+                min(i + 2, last),
+                min(i + 3, last),
+                min(i + 4, last),
+                min(i + 5, last),
+            )
+            tile = (six, panels, j // _WIDTH)
+            sums = filled(operands(s.rows, tile, 0)[0], 0.0)
+            for k in range(s.rows.shape[1]):
+                x, y = operands(s.rows, tile, k)
+                sums = multiply_add(x, y, sums)
+            dots = split(sums)
+            upper = _screen(s, limit, six[0], j, dots[0], out, 0)
+            upper |= _screen(s, limit, six[1], j, dots[1], out, 1) << _WIDTH
+            upper |= _screen(s, limit, six[2], j, dots[2], out, 2) << 2 * _WIDTH
+            lower = _screen(s, limit, six[3], j, dots[3], out, 3)
+            lower |= _screen(s, limit, six[4], j, dots[4], out, 4) << _WIDTH
+            lower |= _screen(s, limit, six[5], j, dots[5], out, 5) << 2 * _WIDTH
+            while upper | lower:
+                cell = first_bit(upper) if upper else first_bit(lower) + 3 * _WIDTH
+                upper, lower = upper & (upper - 1), lower if upper else lower & (lower - 1)
+                a, b = i + cell // _WIDTH, j + cell % _WIDTH
+                if a <= last and s.after[a] <= b < n:
+                    value = max(np.float64(out[cell]), 0.0) / (s.share[a] + s.share[b])
+                    for item, other in ((a, b), (b, a)):
+                        offer(lists, item, other, value * s.unit)
+                        # Rounded up, so that the screen never refuses what `offer` would take.
+                        limit[item] = lists.limit[item] * (1.000001 / s.unit) + _UNDERFLOW
+
+
+def sweep_part(
+    centres: Centres, part: tuple[int, int], job: Job, k: int, labels: Ints | None
+) -> Lists:
+    """Lists of lower bounds, for the centres in order of their labels."""
+    shortlist = reduce_precision(centres, labels)
+    n, d = shortlist.rows.shape
+    panels, lists = pack(shortlist.rows, np.float32), new_lists(n, k)
+    limit = np.full(n + _WIDTH, math.inf, np.float32)
+    limit[n:] = 0.0
+    height = _HEIGHT * max(8192 // d, 2)  # rows that stay in cache while panels stream past
+
+    def visit(rows: Span, columns: Span) -> None:
+        out = np.empty(_HEIGHT * _WIDTH, np.float32)
+        for strip in spans(rows[1], height, rows[0]):
+            job.check()
+            _sweep(shortlist, panels, limit, lists, strip, columns, out)
+
+    visit_blocks(n, 48 * min(max(n // 384, 8), 40), part, visit, job)
+    return lists

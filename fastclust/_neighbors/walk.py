@@ -1,0 +1,113 @@
+"""Exact search of the kd-tree, for centres that are in it."""
+
+import math
+
+import numpy as np
+
+from .._distance.tile import operands
+from .._runtime.arrays import Floats, Ints
+from .._runtime.jit import helper, kernel
+from .._runtime.job import SLICE, Job, spans
+from .._runtime.simd import (
+    LANES,
+    Vec,
+    bits,
+    first_bit,
+    lane,
+    lane_numbers,
+    load,
+    lowest,
+    maximum,
+    minimum,
+    store,
+    where,
+)
+from .centres import Centres
+from .kdtree import KdTree
+from .lists import Lists, clear, offer
+
+
+def new_trail() -> Floats:
+    """Scratch for `walk`: at each level, the bounds of the children that are still to visit."""
+    return np.empty(16 * LANES)
+
+
+@helper
+def _bounds(tree: KdTree, position: Floats, item: int, node: int, is_leaf: bool) -> Vec:
+    """Lower bounds on the scores of a node's entries. A leaf's are exact, and summed as SciPy's."""
+    first = node * LANES
+    squares = minimum(load(tree.share, first), 0.0)
+    if is_leaf:
+        for k in range(position.shape[1]):
+            x, y = operands(position, (item, tree.low, node), k)
+            squares = squares + (x - y) * (x - y)
+    else:
+        for k in range(position.shape[1]):
+            x, low = operands(position, (item, tree.low, node), k)
+            gap = x - minimum(maximum(x, low), operands(position, (item, tree.high, node), k)[1])
+            squares = squares + gap * gap
+    spread = load(tree.spread, first) + tree.spread[np.uint64(item)]
+    scores = (squares + spread) / (load(tree.share, first) + tree.share[np.uint64(item)])
+    return where(load(tree.label, first) == tree.label[np.uint64(item)], math.inf, scores)
+
+
+@helper
+def walk(tree: KdTree, position: Floats, item: int, lists: Lists, trail: Floats) -> int:
+    """Offer a centre all that score below its limit. Returns the number of nodes visited.
+
+    The walk starts in the centre's own leaf and climbs, going down nearest first at each ancestor.
+    """
+    level = top = visits = 0
+    node = item >> 3
+    while True:
+        bounds = _bounds(tree, position, item, tree.level_start[level] + node, level == 0)
+        visits += 1
+        if level == 0:
+            close = bits(bounds < lists.limit[np.uint64(item)])
+            while close:
+                offer(lists, item, node * LANES + first_bit(close), lane(bounds, first_bit(close)))
+                close &= close - 1
+            level, node = 1, node >> 3
+        else:
+            if level == top:
+                bounds = where(lane_numbers() == (item >> 3 * top & 7), math.inf, bounds)
+            store(trail, level * LANES, bounds)
+        while level <= top:
+            bounds = load(trail, level * LANES)
+            least = lowest(bounds)
+            if least < lists.limit[np.uint64(item)]:
+                child = first_bit(bits(bounds == least))
+                store(trail, level * LANES, where(lane_numbers() == child, math.inf, bounds))
+                level, node = level - 1, node * LANES + child
+                break
+            level, node = level + 1, node >> 3
+        if level > top:
+            top = level
+            if top == len(tree.level_start) - 1:
+                return visits
+
+
+@kernel
+def search_some(
+    tree: KdTree, position: Floats, items: Ints, limits: Floats, lists: Lists, trail: Floats
+) -> int:
+    visits = 0
+    for at in range(len(items)):
+        clear(lists, items[at], limits[at])
+        visits += walk(tree, position, items[at], lists, trail)
+    return visits
+
+
+def search_tree(
+    tree: KdTree, centres: Centres, items: Ints, limits: Floats, lists: Lists, job: Job
+) -> int:
+    """Fill the lists of `items` afresh, with scores below their `limits`."""
+    n, d = centres.position.shape
+    # Beyond a few dimensions a walk may visit most of the tree.
+    step = min(4 * SLICE // (min(n, 64 << min(d, 30)) * d), max(len(items) // 16, 256))
+
+    def search(span: tuple[int, int]) -> int:
+        part = slice(*span)
+        return search_some(tree, centres.position, items[part], limits[part], lists, new_trail())
+
+    return sum(job.map("neighbours", search, spans(len(items), step)))
