@@ -25,24 +25,26 @@ def sort_by_height(merges: Floats) -> Floats:
     return merges.take(heights.argsort(kind="stable"), axis=0)
 
 
-def to_linkage(merges: Floats) -> Floats:
+def to_linkage(merges: Floats, keep_sides: bool = False) -> Floats:
+    """Name clusters by node. The lower node comes first, unless `keep_sides`."""
     n = len(merges) + 1
     Z = np.empty((n - 1, 4))
-    _relabel(merges, np.empty((3, n), np.int64), Z)
+    _relabel(merges, np.empty((3, n), np.int64), keep_sides, Z)
     return Z
 
 
 @kernel
-def _relabel(merges: Floats, scratch: Ints, Z: Floats) -> None:
+def _relabel(merges: Floats, scratch: Ints, keep_sides: bool, Z: Floats) -> None:
     parent, node, size = scratch[0], scratch[1], scratch[2]
     n = len(parent)
     for item in range(n):
         parent[item], node[item], size[item] = item, item, 1
     for step in range(n - 1):
         a, b = find(parent, int(merges[step, 0])), find(parent, int(merges[step, 1]))
-        if size[a] < size[b]:
-            a, b = b, a
-        Z[step, 0], Z[step, 1] = min(node[a], node[b]), max(node[a], node[b])
+        left, right = node[a], node[b]
+        Z[step, 0] = left if keep_sides else min(left, right)
+        Z[step, 1] = right if keep_sides else max(left, right)
+        a, b = (a, b) if size[a] >= size[b] else (b, a)
         parent[b], node[a] = a, n + step
         size[a] += size[b]
         Z[step, 2], Z[step, 3] = merges[step, 2] + 0.0, size[a]  # adding 0 clears a -0

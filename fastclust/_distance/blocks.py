@@ -1,6 +1,7 @@
 """Streaming over all pairs in blocks, without caring whether distances are stored or computed."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ def _compute(source: Points, rows: Span, columns: Span, upper: bool) -> tuple[Fl
     data = np.zeros(size) if fallible else np.empty(size)
     start = np.arange(-left, size - left, width)
     fill(source, rows[0], left, right, data, start, upper)
-    if not upper:  # only called on whole rows, whose diagonal a formula may not give as 0
+    if not upper and right >= rows[1]:  # a formula may not give the diagonal as 0
         data[rows[0] :: width + 1] = 0.0
     if fallible and not (data.min() >= 0 and data.max() < math.inf):
         cell = int(np.argmin((data >= 0) & (data < math.inf)))
@@ -58,6 +59,19 @@ def whole_rows(source: Source, rows: Span) -> Floats:
     out = np.empty((rows[1] - rows[0], source.n))
     _gather(source, rows[0], out)
     return out
+
+
+def rectangle(source: Source, order: Ints) -> Callable[[Span, int], Floats]:
+    """A function that gives some rows, up to a column, of the matrix of items in this order."""
+    if isinstance(source, Points):
+        points = source.take(order)
+        return lambda rows, end: _compute(points, rows, (0, end), upper=False)[0].reshape(-1, end)
+
+    def gather(rows: Span, end: int) -> Floats:
+        i, j = order[rows[0] : rows[1], None], order[:end]
+        return source.data[source.start[np.minimum(i, j)] + np.maximum(i, j)]
+
+    return gather
 
 
 def strips(source: Source) -> list[Span]:

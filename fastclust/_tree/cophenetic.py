@@ -5,14 +5,14 @@ one leaf to the next only runs within their common ancestor change.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._distance.blocks import Span, block, strips
 from .._distance.inputs import as_input, count_items, to_source
 from .._distance.source import Points, Source, condensed_starts
-from .._runtime.arrays import Floats, Ints, as_floats
+from .._runtime.arrays import Floats, Ints, read_only
 from .._runtime.jit import helper, kernel
 from .._runtime.job import SLICE, Job, spans
 from .._runtime.memory import require_memory
@@ -110,6 +110,29 @@ def in_leaf_order(tree: Tree, layout: Layout) -> Tree:
     return tree._replace(left=names[tree.left], right=names[tree.right])
 
 
+class _Pass(NamedTuple):
+    tree: Tree
+    layout: Layout
+    source: Source | None
+    shifts: Floats
+    out: Floats | None
+    out_start: Ints  # by position
+
+
+def _visit_rows(p: _Pass, rows: Span, job: Job) -> Floats:
+    n, here, sums = p.tree.n, slice(*rows), np.zeros(3)
+    if isinstance(p.source, Points):
+        y, y_start = block(p.source, rows, (rows[0], n))
+    elif p.source is not None:
+        y, y_start = p.source.data, p.source.start[p.layout.order[here]]
+    else:
+        y, y_start = read_only(np.empty(0)), p.out_start
+    out_start = p.out_start[here] * (p.out is not None)
+    out = np.empty(n) if p.out is None else p.out
+    _visit(p.tree, p.layout, rows[0], out, out_start, y, y_start, p.shifts, sums, np.empty(n))
+    return sums
+
+
 def _stream(tree: Tree, source: Source | None, out: Floats | None, job: Job) -> float:
     """Fill `out`, if given, and return the correlation with `source`, if given."""
     n, layout = tree.n, lay_out(tree)
@@ -120,23 +143,10 @@ def _stream(tree: Tree, source: Source | None, out: Floats | None, job: Job) -> 
     if source is not None:
         weights = pair_counts(tree)
         data, start = block(source, (0, 1), (0, n))
-        shifts[:] = *_centre(data[start[0] + 1 : start[0] + n]), *_centre(tree.height, weights)
-    out_start = condensed_starts(n)[layout.order]
-    nothing = as_floats(np.empty(0), "y")
-
-    def visit(rows: Span) -> Floats:
-        here, sums = slice(*rows), np.zeros(3)
-        if isinstance(source, Points):
-            y, y_start = block(source, rows, (rows[0], n))
-        elif source is not None:
-            y, y_start = source.data, source.start[layout.order[here]]
-        else:
-            y, y_start = nothing, out_start
-        z = (np.empty(n), np.zeros_like(out_start[here])) if out is None else (out, out_start[here])
-        _visit(tree, layout, rows[0], *z, y, y_start, shifts, sums, np.empty(n))
-        return sums
-
-    parts = job.map("cophenetic distances", visit, tasks)
+        first_row = data[start[0] + 1 : start[0] + n].astype(np.float64)
+        shifts[:] = *_centre(first_row), *_centre(tree.height, weights)
+    work = _Pass(tree, layout, source, shifts, out, condensed_starts(n)[layout.order])
+    parts = job.spread("cophenetic distances", _visit_rows, work, tasks, isinstance(source, Points))
     if source is None:
         return math.nan
     linear, squares, products = np.sum(parts, axis=0)

@@ -84,7 +84,13 @@ def _note_ties(source: Source, lists: Lists, f: _Forest, p: int, edges: Floats, 
 
 @kernel
 def _link(
-    source: Source, lists: Lists, f: _Forest, best: Floats, parent: Ints, linked: Ints, edges: Floats
+    source: Source,
+    lists: Lists,
+    f: _Forest,
+    best: Floats,
+    parent: Ints,
+    linked: Ints,
+    edges: Floats,
 ) -> int:
     """Join each component along its best edge, unless `best` is negative. Returns the edges noted."""
     count = 0

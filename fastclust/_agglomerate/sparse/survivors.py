@@ -4,7 +4,6 @@ One pass over all pairs finds the lists. A second reduces all pairs to the dista
 clusters that survive, and the dense engine finishes.
 """
 
-
 import numpy as np
 
 from ..._distance.source import Points, Source, Stored

@@ -1,0 +1,1 @@
+"""Clustering in which only clusters joined by an edge of a given graph may merge."""

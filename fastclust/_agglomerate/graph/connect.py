@@ -1,0 +1,68 @@
+"""A graph's edges and their lengths, completed so that it is connected."""
+
+import numpy as np
+
+from ..._distance.blocks import rectangle
+from ..._distance.source import Points, Source, distance
+from ..._runtime.arrays import Floats, Ints
+from ..._runtime.jit import kernel
+from ..._runtime.job import SLICE, Job, spans
+from ..._runtime.memory import require_memory
+from ..._runtime.unionfind import find, number_sets
+
+
+@kernel
+def join_edges(edges: Ints, parent: Ints, used: Ints) -> None:
+    """Join the ends of each edge in turn, and mark those that joined two components."""
+    for at in range(len(edges)):
+        a, b = find(parent, edges[at, 0]), find(parent, edges[at, 1])
+        parent[max(a, b)], used[at] = min(a, b), a != b
+
+
+def components(edges: Ints, n: int) -> Ints:
+    parent = np.arange(n)
+    join_edges(edges, parent, np.empty(len(edges), np.bool_))
+    return number_sets(parent)
+
+
+@kernel
+def _measure(source: Source, edges: Ints, lengths: Floats) -> None:
+    for at in range(len(edges)):
+        lengths[at] = distance(source, edges[at, 0], edges[at, 1])
+
+
+def edge_lengths(source: Source, edges: Ints, job: Job) -> Floats:
+    lengths = np.empty(len(edges))
+    step = SLICE // (8 * source.features if isinstance(source, Points) else 64)
+    parts = [slice(*span) for span in spans(len(edges), step)]
+    job.map("edges", lambda part: _measure(source, edges[part], lengths[part]), parts)
+    return lengths
+
+
+def bridges(source: Source, label: Ints, job: Job) -> Ints:
+    """The closest pair of items for every two components, the first such if there are ties."""
+    count, order = int(label.max()) + 1, label.argsort(kind="stable")
+    require_memory(60 * count**2, f"Joining {count:,} components of the connectivity graph")
+    bounds = label[order].searchsorted(np.arange(count + 1))
+    rows_of = rectangle(source, order)
+
+    def closest(task: tuple[int, tuple[int, int]]) -> tuple[Floats, Ints]:
+        component, rows = task
+        distances = rows_of(rows, bounds[component])
+        least = np.minimum.reduceat(distances, bounds[:component], axis=1)
+        best = least.argmin(axis=0)
+        # In each earlier component's run of columns, the best row's first column at that minimum.
+        run = label[order[: bounds[component]]]
+        values = least[best, np.arange(component)]
+        hits = np.flatnonzero(distances[best[run], np.arange(len(run))] == values[run])
+        return values, np.column_stack(
+            (hits[hits.searchsorted(bounds[:component])], rows[0] + best)
+        )
+
+    found = []
+    for component in range(1, count):
+        height = min(max((1 << 20) // bounds[component], 16), 256)
+        strips = spans(bounds[component + 1], height, bounds[component])
+        values, pairs = zip(*job.map("joining", closest, [(component, rows) for rows in strips]))
+        found.append(np.array(pairs)[np.argmin(values, axis=0), np.arange(component)])
+    return order[np.concatenate(found)]

@@ -1,0 +1,186 @@
+import fastcluster
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import pdist, squareform
+from sklearn import datasets
+
+import fastclust
+from tests import naive
+from tests.naive import METHODS, assert_same_tree
+from tests.strategies import CONTINUOUS, SAME_ROUNDING, make, tables
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*symmetric non")
+each_method = pytest.mark.parametrize("method", METHODS)
+
+
+def assert_as_scipy(Z, y, method):
+    if SAME_ROUNDING:
+        assert_same_tree(Z, hierarchy.linkage(y, method))
+    elif len(Z) < 500:
+        naive.assert_legal(Z, y, method)
+
+
+@each_method
+@given(X=tables())
+def test_scipys_tree_from_every_form_of_input(method, X):
+    y = pdist(X)
+    Z = fastclust.linkage(X, method)
+    assert_as_scipy(Z, y, method)
+    naive.assert_legal(Z, y, method)
+    assert_as_scipy(fastclust.linkage(y, method), y, method)
+    assert_as_scipy(fastclust.linkage(squareform(y), method, "precomputed"), y, method)
+
+
+@each_method
+@given(X=tables(CONTINUOUS, max_rows=40))
+def test_equals_the_definition(method, X):
+    assert_same_tree(getattr(fastclust, method)(X), naive.linkage(pdist(X), method), 1e-10)
+
+
+@each_method
+@pytest.mark.parametrize("name", ["iris", "wine", "digits"])
+def test_real_data(name, method):
+    X = getattr(datasets, f"load_{name}")().data
+    assert_as_scipy(fastclust.linkage(X, method), pdist(X), method)
+
+
+@each_method
+@pytest.mark.parametrize("kind", ["blobs", "grid", "duplicates", "geometric"])
+def test_sizes_where_the_engine_is_chosen(kind, method):
+    X = make(kind, 2600, 5)
+    y = pdist(X)
+    for given_as in X, y:
+        assert_as_scipy(fastclust.linkage(given_as, method), y, method)
+
+
+@pytest.mark.parametrize("metric", ["cityblock", "cosine", "correlation", "hamming", "jaccard"])
+@pytest.mark.parametrize("method", METHODS[:4])
+def test_metrics(method, metric):
+    X = make("gaussian", 80, 9).round(1)
+    assert_as_scipy(fastclust.linkage(X, method, metric), pdist(X, metric), method)
+
+
+@given(X=tables())
+def test_r_names(X):
+    y = pdist(X)
+    for name, same in ("ward.D2", "ward"), ("mcquitty", "weighted"):
+        np.testing.assert_array_equal(fastclust.linkage(y, name), fastclust.linkage(y, same))
+    for name, rule in ("ward.D", "ward"), ("centroid", "centroid"), ("median", "median"):
+        Z = fastclust.hclust(y, name)
+        Z[:, 2] **= 0.5
+        assert_as_scipy(Z, np.sqrt(y), rule)
+
+
+def _read_only(X):
+    X = X.copy()
+    X.flags.writeable = False
+    return X
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        *(lambda X, t=t: X.astype(t) for t in ("i1", "u2", "i8", "f2", "f4", ">f8", "g", "O")),
+        np.asfortranarray,
+        np.ndarray.tolist,
+        np.ma.masked_invalid,
+        lambda X: np.repeat(X, 2, axis=1)[:, ::2],
+        _read_only,
+        pd.DataFrame,
+        pl.DataFrame,
+    ],
+)
+def test_dtypes_and_layouts(convert):
+    X = make("grid", 30, 3)
+    np.testing.assert_array_equal(fastclust.ward(convert(X)), fastclust.ward(X))
+
+
+@each_method
+def test_input_is_left_alone(method):
+    for y in make("grid", 2600, 3), pdist(make("gaussian", 50, 3)):
+        before = y.copy()
+        fastclust.linkage(y, method, preserve_input=False)
+        np.testing.assert_array_equal(y, before)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_memory_mapped_distances(tmp_path, dtype):
+    y = pdist(make("blobs", 6000, 3)).astype(dtype)
+    np.save(tmp_path / "y.npy", y)
+    Z = fastclust.linkage(np.load(tmp_path / "y.npy", mmap_mode="r"), "average")
+    assert_as_scipy(Z, y, "average")
+
+
+@each_method
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_extreme_scales(method, scale):
+    X = np.array([[0.0], [7], [1], [3]])
+    expected = hierarchy.linkage(X, method) * [1, 1, scale, 1]
+    assert_same_tree(fastclust.linkage(X * scale, method), expected)
+    assert_same_tree(fastclust.linkage(pdist(X) * scale, method), expected)
+    assert_same_tree(fastclust.linkage(np.hstack([X * scale, X * 0 + 1e250]), method), expected)
+
+
+def test_rounding_noise_is_tolerated():
+    assert fastclust.linkage([-1e-16, 1, 1])[0, 2] == 0
+    assert fastclust.linkage([-2e-16])[0, 2] == 0
+    assert fastclust.linkage_vector([[1, 2, 0.3], [3, 6, 0.9]], metric="cosine")[0, 2] >= 0
+    X = make("gaussian", 20, 9)
+    Z = fastclust.linkage(1 - np.corrcoef(X), "average", "precomputed")
+    assert_same_tree(Z, hierarchy.linkage(X, "average", "correlation"))
+
+
+def test_a_matrix_given_as_observations_is_pointed_out():
+    with pytest.warns(fastclust.ClusterWarning, match='metric="precomputed"'):
+        fastclust.linkage(squareform([1.0, 2, 3]))
+
+
+@pytest.mark.parametrize(
+    ("y", "options", "cause"),
+    [
+        ([1, -0.5, 1], {}, "negative.*rows 0 and 2"),
+        ([1, 1, np.nan], {}, "finite.*rows 1 and 2"),
+        ([1, np.inf, 1], {}, "finite.*rows 0 and 2"),
+        ([1, 2], {}, "binomial"),
+        ([], {}, "empty"),
+        ([[1, 2]], {}, "at least 2 rows"),
+        (np.empty((3, 0)), {}, "no columns"),
+        (np.ones((2, 2, 2)), {}, "1 or 2 dimensional"),
+        (3.0, {}, "1 or 2 dimensional"),
+        ([[1, 2], [3, np.nan]], {"metric": "jaccard"}, "row 1, column 1"),
+        (np.ma.masked_equal([[1, 2], [3, 4]], 3), {}, "masked value at row 1, column 0"),
+        ([[1j], [2]], {}, "complex"),
+        ([["a"], ["b"]], {}, "only numbers"),
+        ([[0, 0], [1, 2], [0, 0]], {"metric": "braycurtis"}, "rows 0 and 2"),
+        ([[0, 1], [2, 0]], {"metric": "precomputed"}, "symmetric.*row 0, column 1"),
+        ([[1, 1], [1, 1]], {"metric": "precomputed"}, "zero diagonal"),
+        ([[0, 1, 2], [1, 0, 2]], {"metric": "precomputed"}, "square"),
+        ([[0], [1]], {"method": "ward", "metric": "cosine"}, "Euclidean"),
+        ([[0], [1]], {"method": "nearest"}, "Invalid method"),
+        ([[0], [1]], {"workers": 0}, "workers"),
+        ([[0], [1]], {"device": "tpu"}, "device"),
+    ],
+)
+def test_bad_input(y, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        fastclust.linkage(y, **options)
+
+
+@pytest.mark.parametrize(
+    ("method", "metric", "extraarg"),
+    [
+        ("ward", "euclidean", None),
+        ("median", "euclidean", None),
+        ("single", "minkowski", 3),
+        ("single", "seuclidean", np.array([1.0, 2, 3])),
+        ("single", "mahalanobis", np.diag([1.0, 2, 3])),
+    ],
+)
+def test_linkage_vector_takes_fastclusters_arguments(method, metric, extraarg):
+    X = make("gaussian", 60, 3)
+    expected = fastcluster.linkage_vector(X, method, metric, extraarg)
+    assert_same_tree(fastclust.linkage_vector(X, method, metric, extraarg), expected)

@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist, pdist
+
+from fastclust._distance.inputs import as_source
+from fastclust._neighbors.centres import Centres
+from fastclust._neighbors.kdtree import kd_order, plant, set_labels
+from fastclust._neighbors.lists import combine
+from fastclust._neighbors.scan import scan_part
+from fastclust._neighbors.search import sweep_all, walk_all
+from fastclust._neighbors.sweep import sweep_part
+from fastclust._runtime.cluster import Shared
+from fastclust._runtime.job import Job
+from tests.strategies import make, tables
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*symmetric non")
+
+
+def weighted(X):
+    rng = np.random.default_rng(0)
+    return Centres(X.copy(), rng.random(len(X)) * X.var(), 0.5 / rng.integers(1, 9, len(X)))
+
+
+def naive_scores(centres, labels):
+    position, spread, share = centres
+    squares = cdist(position, position, "sqeuclidean") + np.add.outer(spread, spread)
+    return np.where(labels[:, None] == labels, np.inf, squares / np.add.outer(share, share))
+
+
+def assert_bounds(lists, scores, exact):
+    """Listed values bound their pairs from below, and the limit bounds all other pairs."""
+    n = len(scores)
+    value, index = lists.value.reshape(n, -1), lists.index.reshape(n, -1)
+    for i, row in enumerate(scores):
+        listed = index[i, value[i] < np.inf]
+        assert len(set(listed)) == len(listed) == min(lists.k, np.isfinite(row).sum())
+        assert (value[i, value[i] < np.inf] <= row[listed] * (1 + 1e-14)).all()
+        assert (np.delete(row, listed) * (1 + 1e-14) >= lists.limit[i]).all()
+        if exact:
+            np.testing.assert_allclose(
+                np.sort(value[i])[: n - 1], np.sort(row)[: min(lists.k, n - 1)]
+            )
+
+
+@given(X=tables(max_rows=200), k=st.sampled_from([8, 24]), groups=st.sampled_from([0, 3]))
+def test_every_search_keeps_its_promise(X, k, groups):
+    labels = np.arange(len(X)) % (groups or len(X))
+    wanted = labels if groups else None
+    centres = weighted(X)
+    centres = centres.take(kd_order(centres.position, Job()))
+    scores, tree = naive_scores(centres, labels), plant(centres)
+    set_labels(tree, labels)
+    assert_bounds(walk_all(tree, centres, k, Job()), scores, exact=True)
+    assert_bounds(sweep_all(Shared(centres), k, Job(), wanted), scores, exact=False)
+    distances = np.where(labels[:, None] == labels, np.inf, cdist(X, X, "cityblock"))
+    for y in X, pdist(X, "cityblock"):
+        lists = scan_part(as_source(y, "cityblock", Job()), (0, 1), Job(), k, wanted)
+        assert_bounds(lists, distances, exact=True)
+
+
+def test_float32_bounds_are_tight_on_ordinary_data():
+    centres = weighted(make("blobs", 900, 100))
+    lists = sweep_all(Shared(centres), 8, Job())
+    exact = np.sort(naive_scores(centres, np.arange(900)))[:, 7]
+    np.testing.assert_allclose(lists.limit[:900], exact, rtol=1e-3)
+
+
+def test_parts_combine_to_the_whole_even_with_ties():
+    centres = weighted(make("grid", 1200, 4))._replace(spread=np.zeros(1200))
+    whole = sweep_part(centres, (0, 1), Job(), 8, None)
+    joined = combine(*(sweep_part(centres, (part, 2), Job(), 8, None) for part in range(2)))
+    np.testing.assert_array_equal(*(np.sort(x.index.reshape(-1, 8)) for x in (joined, whole)))
+    np.testing.assert_array_equal(joined.limit, whole.limit)
+
+
+@pytest.mark.parametrize("kind", ["gaussian", "grid", "equal"])
+def test_kd_order_splits_at_every_power_of_two(kind):
+    X = make(kind, 70_001, 1)
+    order = kd_order(X, Job())
+    assert sorted(order) == list(range(len(X)))
+    leaves = X[order[:70_000], 0].reshape(-1, 8)
+    assert (leaves.max(axis=1)[:-1] <= leaves.min(axis=1)[1:]).all()
