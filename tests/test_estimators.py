@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.cluster import hierarchy
+from scipy.spatial.distance import pdist, squareform
 from sklearn import cluster
 from sklearn.feature_extraction.image import grid_to_graph
 from sklearn.metrics import pairwise_distances
@@ -58,7 +59,7 @@ def test_image_with_ties(linkage):
 def test_metrics(linkage, metric):
     X = make("blobs", 70, 4)
     graph = kneighbors_graph(X, 3)
-    X = pairwise_distances(X) if metric == "precomputed" else X
+    X = squareform(pdist(X)) if metric == "precomputed" else X
     for connectivity in None, graph, graph.toarray(), lambda _: graph:
         assert_as_sklearn(X, linkage=linkage, metric=metric, connectivity=connectivity)
 

@@ -80,10 +80,16 @@ def sparse_merges(source: Source, method: Method, margin: Margin, job: Job) -> F
     strict, has_centres = watches_ties(margin), _has_centres(source, method)
     if not (method.reducible or has_centres):
         return None
-    if strict and method.rule != SINGLE and looks_tied(source):
+    # Single linkage follows SciPy through ties. The others must avoid them.
+    wary = strict and method.rule != SINGLE
+    if wary and looks_tied(source):
         raise Tied
-    source, items, sizes, repeats = collapse_repeats(source, enabled=not strict)
+    source, items, sizes, repeats = collapse_repeats(source, enabled=wary or not strict)
+    if wary and len(repeats) > 1:  # their order depends on SciPy's whole run
+        raise Tied
     if source.n == 1:
+        if strict:
+            raise Tied
         return repeats
     if method.rule == SINGLE:
         merges = spanning_merges(source, strict, job)
@@ -95,9 +101,11 @@ def sparse_merges(source: Source, method: Method, margin: Margin, job: Job) -> F
     if len(repeats):
         merges[:, :2] = items[merges[:, :2].astype(np.int64)]
         merges = np.concatenate((repeats, merges))
-    if not method.reducible:
-        return merges
-    merges = sort_by_height(merges)
-    if strict and method.rule != SINGLE and (merges[1:, 2] <= reach(margin, merges[:-1, 2])).any():
-        raise Tied
+    if method.reducible:
+        merges = sort_by_height(merges)
+    if wary:
+        heights = merges[:, 2]
+        close = method.reducible and (heights[1:] <= reach(margin, heights[:-1])).any()
+        if close or margin.absolute > 1e-10 * heights.max():
+            raise Tied
     return merges

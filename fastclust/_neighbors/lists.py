@@ -33,10 +33,16 @@ def clear(lists: Lists, item: int, limit: float) -> None:
 
 
 @helper
-def _entries_equal_to(value: Floats, first: int, k: int, wanted: float) -> int:
-    found = 0
-    for entry in range(0, k, LANES):
-        found |= bits(load(value, first + entry) == wanted) << entry
+def _entry_of(lists: Lists, first: int, value: float, direction: int) -> int:
+    """The entry with this value; of several, that of highest (direction 1) or lowest (-1) index."""
+    tied = 0
+    for entry in range(0, lists.k, LANES):
+        tied |= bits(load(lists.value, first + entry) == value) << entry
+    found = first_bit(tied)
+    while tied & (tied - 1) and value < math.inf:
+        tied &= tied - 1
+        if direction * (lists.index[first + first_bit(tied)] - lists.index[first + found]) > 0:
+            found = first_bit(tied)
     return found
 
 
@@ -47,7 +53,7 @@ def front(lists: Lists, item: int) -> int:
     least = load(lists.value, first)
     for entry in range(LANES, lists.k, LANES):
         least = minimum(least, load(lists.value, first + entry))
-    return first + first_bit(_entries_equal_to(lists.value, first, lists.k, lowest(least)))
+    return first + _entry_of(lists, first, lowest(least), -1)
 
 
 @helper
@@ -67,13 +73,7 @@ def offer(lists: Lists, item: int, other: int, value: float) -> None:
     for more in range(LANES, lists.k, LANES):
         greatest = maximum(greatest, load(lists.value, first + more))
     limit = highest(greatest)
-    tied = _entries_equal_to(lists.value, first, lists.k, limit)
-    last = first_bit(tied)
-    while tied & (tied - 1):
-        tied &= tied - 1
-        if lists.index[first + first_bit(tied)] > lists.index[first + last]:
-            last = first_bit(tied)
-    lists.limit[at], lists.worst[at] = limit, last
+    lists.limit[at], lists.worst[at] = limit, _entry_of(lists, first, limit, 1)
 
 
 @kernel

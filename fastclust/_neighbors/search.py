@@ -127,10 +127,13 @@ class Search:
         return lists
 
     def sharpen(self) -> bool:
-        """Change from float32 bounds to exact search. False if it was exact already."""
-        if self._centres is None or self.tree is not None:
+        """Change to a slower search with tighter bounds. False if it was exact already."""
+        if self._centres is None or self.exact:
             return False
-        self.tree = plant(self._centres.value)
+        if self._error:
+            self._centres = self.tree = None
+        else:
+            self.tree = plant(self._centres.value)
         return True
 
     def relabel(self, labels: Ints | None) -> None:

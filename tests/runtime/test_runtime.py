@@ -86,7 +86,7 @@ def test_threads_and_forks():
 
 
 def test_ctrl_c_ends_every_thread_before_the_work_is_done():
-    started, threads = [], threading.active_count()
+    started, threads = [], set(threading.enumerate())
 
     def task(index):
         started.append(index)
@@ -96,8 +96,9 @@ def test_ctrl_c_ends_every_thread_before_the_work_is_done():
 
     with pytest.raises(KeyboardInterrupt):
         job.Job(3).map("test", task, range(100_000))
+    for thread in set(threading.enumerate()) - threads:
+        thread.join()
     assert len(started) < 50_000
-    assert threading.active_count() == threads
 
 
 def test_an_error_on_any_thread_reaches_the_caller():

@@ -134,7 +134,7 @@ def nearest(row: Floats, dead: Floats, first: int) -> tuple[int, float]:
 def merge(table: Table, rule: int, x: int, y: int, height: float) -> None:
     """Merge cluster x into y. Both own rows."""
     state, size = table.state, table.size
-    record(table.merges, state[DONE], table.item[x], table.item[y], height)
+    record(table.merges, state[DONE], table.item[y], table.item[x], height)
     state[DONE] += 1
     stride = state[STRIDE]
     from_x = window(table.pool, table.row[x] * stride, stride)

@@ -138,7 +138,7 @@ def _has_rival(lists: Lists, queue: Queue, a: int, partner: int, cutoff: float) 
             and queue.changed[other] <= queue.listed[a]
         ):
             return True
-    return lists.limit[a] <= cutoff
+    return False
 
 
 @kernel
@@ -170,6 +170,13 @@ def merge_closest(
         else:
             height = math.sqrt(score(clusters.centres, a, b))
             cutoff = reach(margin, height) ** 2
+            short = a if lists.limit[a] <= cutoff else b
+            if watches_ties(margin) and lists.limit[short] <= cutoff:
+                if queue.listed[short] == state[DONE]:
+                    return -1
+                clear(lists, short, 0.0)  # an old list that cannot rule out a tie
+                change(heap, count, short, 0.0)
+                continue
             a, b = keeper_first(clusters, a, b)
             remove(heap, count, b)
             count -= 1

@@ -121,15 +121,11 @@ def _merge_lists(clusters: Any, lists: Lists, chain: Chain, a: int, b: int, heig
     limit = min(from_a[count], from_a[count + 1])
     clear(lists, a, math.inf)
     for at in range(count):
-        offer(lists, a, at, from_a[at])
+        offer(lists, a, chain.candidate[0, at], from_a[at])
     for entry in range(a * lists.k, (a + 1) * lists.k):
-        chain.known[entry] = 0
-        if lists.value[entry] < math.inf:
-            other, sides = (
-                chain.candidate[0, lists.index[entry]],
-                chain.candidate[1, lists.index[entry]],
-            )
-            lists.index[entry], chain.known[entry] = other, chain.version[other] * (sides == 3)
+        other = lists.index[entry]
+        from_both = lists.value[entry] < math.inf and chain.candidate[1, chain.place[other]] == 3
+        chain.known[entry] = chain.version[other] * from_both
     for at in range(count):
         chain.place[chain.candidate[0, at]] = -1
     lists.limit[a] = min(limit, lists.limit[a]) if count > lists.k else limit

@@ -22,6 +22,7 @@ from ..heap import Heap, change, new_heap, remove
 from ..margin import Tied
 from ..merges import record
 
+_MOST_ROUNDS = 64  # on one set of lists
 _SCOUTS = 32  # one point in this many searches first, to give the others a limit
 
 
@@ -171,17 +172,17 @@ def spanning_merges(source: Source, all_ties: bool, job: Job) -> Floats:
     n = source.n
     features = 0 if isinstance(source, Stored) else source.features
     require_memory(n * (32 * features + 250), f"Clustering {n:,} rows")
-    rounds, found, fresh = _Rounds(source, all_ties, job), [], True
-    while rounds.components > 1:
-        edges = rounds.run()
-        found.append(edges)
-        if len(edges):
-            fresh = False
-        elif fresh and not rounds.search.sharpen():
-            raise Tied  # more ties than a list holds
-        else:
+    rounds, found, age = _Rounds(source, all_ties, job), [], 0
+    while (before := rounds.components) > 1:
+        found.append(rounds.run())
+        age += 1
+        # Fresh lists that prove little are too loose, or hold fewer entries than there are ties.
+        poor = age == 1 and 4 * (before - rounds.components) < before - 1
+        if poor and all_ties:
+            raise Tied
+        if (poor and rounds.search.sharpen()) or rounds.components == before or age == _MOST_ROUNDS:
             rounds.search_again()
-            fresh = True
+            age = 0
     edges = np.concatenate(found)
     edges[:, :2] = rounds.search.order[edges[:, :2].astype(np.int64)]
     return prim_order(edges, n) if all_ties else edges

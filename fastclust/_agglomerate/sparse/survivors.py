@@ -51,6 +51,8 @@ def _merge_from_lists(
     chain = reciprocal.new_chain(lists, exact, np.zeros(n))
     features = search.source.features if isinstance(search.source, Points) else 16
     reciprocal.exhaust(members, lists, chain, margin, SLICE // (256 * (features + 16)) + 1, job)
+    if 10 * chain.state[reciprocal.DONE] < n and search.sharpen():
+        return _merge_from_lists(search, method, sizes, margin, job)
     return members, chain
 
 
@@ -94,7 +96,7 @@ def survivor_merges(
 
 @kernel
 def _raise_to_parts(merges: Floats, floor: Floats) -> None:
-    """Rounding must not put a merge below its parts. The second slot keeps the union."""
+    """Rounding must not put a merge below its parts. The first slot keeps the union."""
     for step in range(len(merges)):
         a, b = int(merges[step, 0]), int(merges[step, 1])
-        merges[step, 2] = floor[b] = max(merges[step, 2], floor[a], floor[b])
+        merges[step, 2] = floor[a] = max(merges[step, 2], floor[a], floor[b])
