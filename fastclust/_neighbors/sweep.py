@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._distance.tile import operands, pack, split
+from .._distance.tile import operands, pack
 from .._runtime.arrays import Floats, Ints
 from .._runtime.jit import helper, kernel
 from .._runtime.job import Job, spans
@@ -98,26 +98,20 @@ def _sweep(
         for i in range(rows[0], rows[1], _HEIGHT):
             if s.after[i] >= j + _WIDTH:
                 break
-            six = (
-                i,
-                min(i + 1, last),
-                min(i + 2, last),
-                min(i + 3, last),
-                min(i + 4, last),
-                min(i + 5, last),
-            )
-            tile = (six, panels, j // _WIDTH)
-            sums = filled(operands(s.rows, tile, 0)[0], 0.0)
+            i1, i2, i3 = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+            i4, i5 = min(i + 4, last), min(i + 5, last)
+            d0 = d1 = d2 = d3 = d4 = d5 = filled(load_line(s.base, j), 0.0)
             for k in range(s.rows.shape[1]):
-                x, y = operands(s.rows, tile, k)
-                sums = multiply_add(x, y, sums)
-            dots = split(sums)
-            upper = _screen(s, limit, six[0], j, dots[0], out, 0)
-            upper |= _screen(s, limit, six[1], j, dots[1], out, 1) << _WIDTH
-            upper |= _screen(s, limit, six[2], j, dots[2], out, 2) << 2 * _WIDTH
-            lower = _screen(s, limit, six[3], j, dots[3], out, 3)
-            lower |= _screen(s, limit, six[4], j, dots[4], out, 4) << _WIDTH
-            lower |= _screen(s, limit, six[5], j, dots[5], out, 5) << 2 * _WIDTH
+                y = operands(s.rows, (i, panels, j // _WIDTH), k)[1]
+                d0, d1 = multiply_add(s.rows[np.uint64(i), k], y, d0), multiply_add(s.rows[np.uint64(i1), k], y, d1)
+                d2, d3 = multiply_add(s.rows[np.uint64(i2), k], y, d2), multiply_add(s.rows[np.uint64(i3), k], y, d3)
+                d4, d5 = multiply_add(s.rows[np.uint64(i4), k], y, d4), multiply_add(s.rows[np.uint64(i5), k], y, d5)
+            upper = _screen(s, limit, i, j, d0, out, 0)
+            upper |= _screen(s, limit, i1, j, d1, out, 1) << _WIDTH
+            upper |= _screen(s, limit, i2, j, d2, out, 2) << 2 * _WIDTH
+            lower = _screen(s, limit, i3, j, d3, out, 3)
+            lower |= _screen(s, limit, i4, j, d4, out, 4) << _WIDTH
+            lower |= _screen(s, limit, i5, j, d5, out, 5) << 2 * _WIDTH
             while upper | lower:
                 cell = first_bit(upper) if upper else first_bit(lower) + 3 * _WIDTH
                 upper, lower = upper & (upper - 1), lower if upper else lower & (lower - 1)

@@ -71,7 +71,7 @@ def _collect(job: Any, stage: str, shared: Shared[Any], futures: list[Any], take
     places = {future.key: index for index, future in enumerate(futures)}
     try:
         with job.bar(stage, len(futures)) as bar:
-            for future in require("distributed", "dask").as_completed(futures):
+            for future in require("distributed", "dask").as_completed(futures, job.client.loop):
                 if future.status != "finished":
                     future.result()
                 take(places[future.key], future)
