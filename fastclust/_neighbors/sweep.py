@@ -103,9 +103,18 @@ def _sweep(
             d0 = d1 = d2 = d3 = d4 = d5 = filled(load_line(s.base, j), 0.0)
             for k in range(s.rows.shape[1]):
                 y = operands(s.rows, (i, panels, j // _WIDTH), k)[1]
-                d0, d1 = multiply_add(s.rows[np.uint64(i), k], y, d0), multiply_add(s.rows[np.uint64(i1), k], y, d1)
-                d2, d3 = multiply_add(s.rows[np.uint64(i2), k], y, d2), multiply_add(s.rows[np.uint64(i3), k], y, d3)
-                d4, d5 = multiply_add(s.rows[np.uint64(i4), k], y, d4), multiply_add(s.rows[np.uint64(i5), k], y, d5)
+                d0, d1 = (
+                    multiply_add(s.rows[np.uint64(i), k], y, d0),
+                    multiply_add(s.rows[np.uint64(i1), k], y, d1),
+                )
+                d2, d3 = (
+                    multiply_add(s.rows[np.uint64(i2), k], y, d2),
+                    multiply_add(s.rows[np.uint64(i3), k], y, d3),
+                )
+                d4, d5 = (
+                    multiply_add(s.rows[np.uint64(i4), k], y, d4),
+                    multiply_add(s.rows[np.uint64(i5), k], y, d5),
+                )
             upper = _screen(s, limit, i, j, d0, out, 0)
             upper |= _screen(s, limit, i1, j, d1, out, 1) << _WIDTH
             upper |= _screen(s, limit, i2, j, d2, out, 2) << 2 * _WIDTH

@@ -66,13 +66,16 @@ class Job:
             return _NO_BAR
         return require("tqdm.auto", "progress").tqdm(desc=stage, total=total, leave=False)
 
-    def resume(self, stage: str, total: int, advance: Callable[[], int]) -> bool:
+    def resume(self, stage: str, total: int, advance: Callable[..., int], *arguments: Any) -> bool:
         """Call a resumable kernel until it has done `total`. False if it gives up, with -1."""
-        done = 0
+        done = advance(*arguments)
+        if done == total and not self.progress:
+            return True
         with self.bar(stage, total) as bar:
+            bar.update(max(done, 0))
             while 0 <= done < total:
                 self.check()
-                before, done = done, advance()
+                before, done = done, advance(*arguments)
                 bar.update(max(done - before, 0))
         return done >= 0
 

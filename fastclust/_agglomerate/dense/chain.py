@@ -13,12 +13,13 @@ from .table import (
     SPARE_ROWS,
     STRIDE,
     Table,
-    begin,
+    Memory,
+    open_table,
     fetch,
     merge,
     nearest,
     release,
-    squeeze,
+    tidy,
 )
 
 
@@ -35,12 +36,10 @@ def _has_runner_up(row: Floats, dead: Floats, limit: float) -> bool:
 
 
 @kernel
-def follow_chain(
-    source: Source, table: Table, method: Method, margin: Margin, chain: Ints, steps: int
-) -> int:
+def follow_chain(source: Source, memory: Memory, method: Method, margin: Margin, steps: int) -> int:
     """Take some steps. Return the merges done so far, or -1 on meeting a tie within the margin."""
-    state = table.state
-    begin(table)
+    table = open_table(memory)
+    state, chain = table.state, table.spare
     for _ in range(steps):
         if state[DONE] == len(table.merges):
             break
@@ -60,13 +59,12 @@ def follow_chain(
             chain[depth], state[DEPTH] = neighbor, depth + 1
             # An original item far down a long chain can read its row again later.
             deep = chain[max(depth - SPARE_ROWS, 0)]
-            if depth >= SPARE_ROWS and table.row[deep] > 0 and not table.merged[deep]:
+            if depth >= SPARE_ROWS and table.row[deep] > 0 and table.born[deep] == 0:
                 release(table, deep)
-                table.unread[deep] = table.item[deep]
             continue
         merge(table, method.rule, min(tip, previous), max(tip, previous), height)
         state[DEPTH] = depth - 2
-        if squeeze(source, table):
+        if tidy(source, table):
             state[CURSOR] = 0
             for link in range(depth - 2):
                 chain[link] = table.moved[chain[link]]
@@ -74,10 +72,10 @@ def follow_chain(
 
 
 @kernel
-def grow_tree(source: Source, table: Table, steps: int) -> int:
+def grow_tree(source: Source, memory: Memory, steps: int) -> int:
     """Add some points to the spanning tree, which lives in column 0."""
+    table = open_table(memory)
     state = table.state
-    begin(table)
     for _ in range(min(steps, len(table.merges) - state[DONE])):
         column, height = 0, 0.0
         for is_tree in (True, False):
@@ -86,5 +84,5 @@ def grow_tree(source: Source, table: Table, steps: int) -> int:
                 column, height = nearest(row, table.dead, 0)
         merge(table, SINGLE, column, 0, height)
         table.item[0] = table.item[column]  # SciPy records the point added before
-        squeeze(source, table)
+        tidy(source, table)
     return state[DONE]

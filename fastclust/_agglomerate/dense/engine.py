@@ -1,5 +1,7 @@
 """Running the dense engine."""
 
+from typing import Any
+
 import numpy as np
 
 from ..._distance.formulas import FALLIBLE
@@ -13,11 +15,13 @@ from ..margin import IGNORE_TIES, Margin, Tied
 from ..rules import SINGLE, Method
 from .chain import follow_chain, grow_tree
 from .queue import pop_closest
-from .table import new_table, pool_size
+from .scout import scouting
+from .table import new_memory, pool_size
 
 # Rows are computed as needed, to save memory, if that is about as fast as storing all distances.
 _ON_DEMAND_ROWS = 2500
 _ON_DEMAND_FEATURES = 24
+_SCOUT_ROWS = 3000  # below this the rows stay in cache
 
 ADVICE = (
     "Single, Ward, centroid and median linkage of observations, and average linkage under cosine "
@@ -29,7 +33,7 @@ def dense_merges(
     source: Source,
     method: Method,
     job: Job,
-    sizes: Floats | None = None,
+    sizes: Floats | float = 1.0,
     margin: Margin = IGNORE_TIES,
 ) -> Floats:
     """SciPy's merges, in the order found. Items may be clusters already, of the given sizes."""
@@ -44,19 +48,21 @@ def dense_merges(
             require_memory(needed + 4 * n * n, purpose, n, ADVICE)
             source = to_stored(source, job)
     require_memory(needed, purpose, n, ADVICE)
-    table = new_table(n, 4 * n + 128 if method.rule == SINGLE else pool_size(n))
-    if sizes is not None:
-        table.size[:n] = sizes
+    memory = new_memory(n, 4 * n + 128 if method.rule == SINGLE else pool_size(n))
+    memory[1][:n] = sizes
     steps = SLICE // (4 * n) + 1
     if method.rule == SINGLE:
-        job.resume("merging", n - 1, lambda: grow_tree(source, table, steps))
+        call: tuple[Any, ...] = grow_tree, source, memory, steps
     elif method.reducible:
-        chain = np.empty(2 * n, np.int64)
-        if not job.resume(
-            "merging", n - 1, lambda: follow_chain(source, table, method, margin, chain, steps)
-        ):
-            raise Tied
+        call = follow_chain, source, memory, method, margin, steps
     else:
-        state = new_heap(n), np.zeros(n, np.int64), np.zeros(len(table.dead))
-        job.resume("merging", n - 1, lambda: pop_closest(source, table, method, *state, steps))
-    return table.merges
+        heap = np.empty(2 * n + 32, np.int64), np.zeros(2 * n + 32)
+        call = pop_closest, source, memory, method, *heap, steps
+    if n >= _SCOUT_ROWS and method.rule != SINGLE and job.workers > 1:
+        with scouting(memory):
+            finished = job.resume("merging", n - 1, *call)
+    else:
+        finished = job.resume("merging", n - 1, *call)
+    if not finished:
+        raise Tied
+    return memory[2]

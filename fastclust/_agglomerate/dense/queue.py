@@ -10,15 +10,27 @@ from ..._runtime.jit import helper, kernel
 from ..._runtime.simd import LANES, bits, first_bit, load, sqrt, window
 from ..heap import Heap, change, heapify, remove
 from ..rules import Method
-from .table import BUILT, CURSOR, DONE, STRIDE, WIDTH, Table, begin, fetch, merge, nearest, squeeze
+from .table import (
+    BUILT,
+    CURSOR,
+    DONE,
+    STRIDE,
+    WIDTH,
+    Memory,
+    Table,
+    fetch,
+    merge,
+    nearest,
+    open_table,
+    tidy,
+)
 
 
 @helper
 def _between(source: Source, table: Table, rooted: bool, x: int, y: int) -> float:
-    if table.row[x] > 0:
-        return table.pool[table.row[x] * table.state[STRIDE] + y]
-    if table.row[y] > 0:
-        return table.pool[table.row[y] * table.state[STRIDE] + x]
+    older, newer = (x, y) if table.born[x] < table.born[y] else (y, x)
+    if table.born[newer] > 0:
+        return table.pool[table.row[newer] * table.state[STRIDE] + older]
     value = distance(source, table.item[x], table.item[y])
     return sqrt(value) if rooted else value
 
@@ -55,16 +67,17 @@ def _renumber(table: Table, heap: Heap, count: int, candidate: Ints, bound: Floa
 @kernel
 def pop_closest(
     source: Source,
-    table: Table,
+    memory: Memory,
     method: Method,
-    heap: Heap,
-    candidate: Ints,
-    bound: Floats,
+    ints: Ints,
+    floats: Floats,
     steps: int,
 ) -> int:
-    """Take some steps, and return the merges done so far."""
-    state = table.state
-    begin(table)
+    """Take some steps, and return the merges done so far. `ints` and `floats` hold the heap."""
+    table = open_table(memory)
+    state, candidate, room = table.state, table.spare, len(table.dead)
+    heap = Heap(window(floats, 0, room), window(ints, 0, room), window(ints, room, room))
+    bound = window(floats, room, room)
     for _ in range(steps):
         count = len(table.merges) - state[DONE]
         if count == 0:
@@ -87,10 +100,11 @@ def pop_closest(
             if state[BUILT]:
                 change(heap, count, x, bound[x])
         if not state[BUILT]:
-            heap.key[x], state[CURSOR] = bound[x], x + 1
+            heap.key[x], heap.item[x], state[CURSOR] = bound[x], x, x + 1
+            heap.place[x] = x
             if x + 1 == count:
                 heapify(heap, count)
                 state[BUILT] = 1
-        elif merging and squeeze(source, table):
+        elif merging and tidy(source, table):
             _renumber(table, heap, count, candidate, bound)
     return state[DONE]

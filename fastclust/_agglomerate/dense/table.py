@@ -1,8 +1,9 @@
 """The distances between live clusters, as contiguous rows.
 
 A cluster gets a row only when it is needed: read from the source for an original item, or written
-by a merge. Each cluster is a column of those rows, in the order of SciPy's slots. Dead columns
-hold rubbish until a quarter have died, and then they are squeezed out.
+by a merge. Each cluster is a column of those rows, in the order of SciPy's slots. A merge writes no
+other row: when one is next used, it copies its entries for newer clusters from their rows. Dead
+columns hold rubbish until a quarter have died, and then they are squeezed out.
 """
 
 import math
@@ -13,27 +14,52 @@ import numpy as np
 from ..._distance.source import Source, move_column, read_row
 from ..._runtime.arrays import Floats, Ints
 from ..._runtime.jit import helper
-from ..._runtime.simd import LANES, bits, first_bit, load, lowest, sqrt, store, where, window
+from ..._runtime.simd import (
+    LANES,
+    bits,
+    first_bit,
+    lane_numbers,
+    load,
+    lowest,
+    minimum,
+    poll,
+    publish,
+    sqrt,
+    store,
+    where,
+    window,
+)
 from ..merges import record
 from ..rules import update
 
 SPARE_ROWS = 32  # rows that original items may hold at once
 
 # Entries of `Table.state`. The last three are for the algorithm that drives the table.
-WIDTH, STRIDE, ROWS, FREE, DONE, DEPTH, CURSOR, BUILT = range(8)
+WIDTH, STRIDE, ROWS, FREE, DONE, LOGGED, LOG_LIMIT, DEPTH, CURSOR, BUILT = range(10)
+# A request to the scout, and its progress, each in a cache line of its own.
+TICKET, SCOUTED = 24, 40
+BATCH = 128  # log entries between two reports
+
+Memory = tuple[Ints, Floats, Floats]
 
 
 class Table(NamedTuple):
+    """Time is counted in merges."""
+
     state: Ints
     item: Ints  # by column: an original item of the cluster
-    unread: Ints  # by column: `item`, if only the source knows its distances
+    unread: Ints  # by column: `item`, if the source knows its distances
     row: Ints  # by column: its row, or 0, which is scratch
-    merged: Ints  # by column: whether the source no longer knows its distances
+    born: Ints  # by column: when it was made, or 0 for an original item
+    seen: Ints  # by column: when its row was last brought up to date
     moved: Ints  # by column before the last squeeze: its column after
     owner: Ints  # by row: its column, or -1
     free: Ints  # a stack of unused rows
+    log: Ints  # (time << 32) + column of each merge; old entries are dropped now and then
+    spare: Ints  # for the algorithm
     size: Floats  # by column
     dead: Floats  # by column: 0, or infinity once merged away
+    scouted: Floats  # by log entry
     pool: Floats  # the rows
     merges: Floats
 
@@ -43,65 +69,112 @@ def pool_size(n: int) -> int:
     return n * n // 3 + (SPARE_ROWS + 4) * (n + 2 * LANES) + LANES * n
 
 
-def new_table(n: int, pool: int) -> Table:
-    """An empty table, which a kernel sets up with `begin`."""
-    a = np.zeros((8, n + 2 * LANES), np.int64)
-    b = np.zeros((2, n + 2 * LANES))
-    rows, merges = np.empty(pool), np.empty((n - 1, 3))
-    return Table(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], b[0], b[1], rows, merges)
+def new_memory(n: int, pool: int) -> Memory:
+    """What a table is made of. Few arrays make a call cheap, which matters for small n."""
+    room = n + 2 * LANES
+    return np.zeros(10 * room + 56, np.int64), np.empty(3 * room + pool), np.empty((n - 1, 3))
 
 
 @helper
-def begin(table: Table) -> None:
-    if table.state[ROWS] == 0:
-        n = len(table.merges) + 1
-        for column in range(n):
+def view_table(memory: Memory) -> Table:
+    ints, floats, merges = memory
+    n = len(merges) + 1
+    room = n + 2 * LANES
+    return Table(
+        window(ints, 10 * room, 56),
+        window(ints, 0, room),
+        window(ints, room, room),
+        window(ints, 2 * room, room),
+        window(ints, 3 * room, room),
+        window(ints, 4 * room, room),
+        window(ints, 5 * room, room),
+        window(ints, 6 * room, room),
+        window(ints, 7 * room, room),
+        window(ints, 8 * room, room),
+        window(ints, 9 * room, room),
+        window(floats, 0, room),
+        window(floats, room, room),
+        window(floats, 2 * room, room),
+        window(floats, 3 * room, len(floats) - 3 * room),
+        merges,
+    )
+
+
+@helper
+def open_table(memory: Memory) -> Table:
+    """The table in this memory, set up on first use with the sizes that were put at its start."""
+    table = view_table(memory)
+    state, n, room = table.state, len(table.merges) + 1, len(table.dead)
+    if state[ROWS] == 0:
+        for column in range(room):
             table.item[column] = table.unread[column] = column
-            table.size[column] = max(table.size[column], 1.0)
-        table.state[ROWS] = 1
-        _set_width(table.state, table.dead, n)
+            table.dead[column] = 0.0 if column < n else math.inf
+            table.size[column] = table.size[column] if column < n else 1.0
+        state[ROWS], state[WIDTH], state[STRIDE] = 1, n, _stride(n)
+    return table
 
 
 @helper
-def _set_width(state: Ints, dead: Floats, width: int) -> None:
+def _stride(width: int) -> int:
     # An odd number of cache lines per row spreads a column over the whole cache.
-    state[WIDTH], state[STRIDE] = width, (width + LANES - 1) // LANES * LANES | LANES
-    for column in range(width, state[STRIDE]):
-        dead[column] = math.inf
+    return (width + LANES - 1) // LANES * LANES | LANES
+
+
+@helper
+def _first_entry_after(table: Table, time: int) -> int:
+    low, high = 0, table.state[LOGGED]
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (low, middle) if table.log[middle] >> 32 > time else (middle + 1, high)
+    return low
+
+
+@helper
+def _catch_up(table: Table, row: int, column: int, oldest: int) -> None:
+    """Copy a row's entries for the clusters in the log from `oldest` on, meeting the scout."""
+    state, stride, end = table.state, table.state[STRIDE], table.state[LOGGED]
+    asked, ready = end - oldest >= 2 * BATCH, oldest
+    while end > ready:
+        start = max(end - BATCH, ready)
+        for entry in range(np.uint64(start), np.uint64(end)):
+            other = table.log[entry] & 0xFFFFFFFF
+            value = table.pool[np.uint64(table.row[np.uint64(other)] * stride + column)]
+            table.pool[np.uint64(row * stride + other)] = value
+        end, report = start, poll(state, SCOUTED)
+        if asked and report >> 32 == state[TICKET]:
+            ready = report & 0xFFFFFFFF
+    for entry in range(np.uint64(oldest), np.uint64(end)):
+        table.pool[np.uint64(row * stride + (table.log[entry] & 0xFFFFFFFF))] = table.scouted[entry]
 
 
 @helper
 def fetch(source: Source, table: Table, rooted: bool, column: int, first: int) -> int:
-    """Where in the pool a cluster's row starts.
+    """Where in the pool a cluster's row starts, which is now up to date.
 
     The cluster then owns that row, unless only the part from a `first` column above 0 is asked for.
     """
     state, row = table.state, table.row[column]
     width, stride = state[WIDTH], state[STRIDE]
-    if row > 0:
-        return row * stride
-    if first == 0 and state[FREE] > 0:
-        state[FREE] -= 1
-        row = table.free[state[FREE]]
-    elif first == 0:
-        row = state[ROWS]
-        state[ROWS] += 1
-    out = window(table.pool, row * stride, stride)
-    for c in range(width, stride):
-        out[c] = 1.0  # stale memory may hold subnormals, which are slow
-    read_row(source, table.item[column], column, window(table.unread, 0, width), first, out)
-    if rooted:
-        for c in range(first // LANES * LANES, width, LANES):
-            store(out, c, sqrt(load(out, c)))
-    table.owner[row] = -1
-    for other in range(1, state[ROWS]):
-        owner = table.owner[np.uint64(other)]
-        if owner >= first:
-            out[np.uint64(owner)] = table.pool[np.uint64(other * stride + column)]
-    out[column] = math.inf
-    if row > 0:
-        table.row[column], table.owner[row] = row, column
-        table.unread[column] = len(table.merges)
+    oldest = 0 if row == 0 else _first_entry_after(table, table.seen[column])
+    if state[LOGGED] - oldest >= 2 * BATCH:
+        state[TICKET + 1], state[TICKET + 2] = column, stride
+        state[TICKET + 3], state[TICKET + 4] = oldest, state[LOGGED]
+        publish(state, TICKET, state[TICKET] + 1)
+    if row == 0:
+        if first == 0:
+            row = table.free[state[FREE] - 1] if state[FREE] > 0 else state[ROWS]
+            state[ROWS], state[FREE] = max(state[ROWS], row + 1), max(state[FREE] - 1, 0)
+            table.row[column], table.owner[row] = row, column
+        out = window(table.pool, row * stride, stride)
+        for c in range(width, stride):
+            out[c] = 1.0  # stale memory may hold subnormals, which are slow
+        read_row(source, table.item[column], column, window(table.unread, 0, width), first, out)
+        if rooted:
+            for c in range(first // LANES * LANES, width, LANES):
+                store(out, c, sqrt(load(out, c)))
+        out[column] = math.inf
+    _catch_up(table, row, column, oldest)
+    table.seen[column] = state[DONE]
     return row * stride
 
 
@@ -116,27 +189,40 @@ def release(table: Table, column: int) -> None:
 @helper
 def nearest(row: Floats, dead: Floats, first: int) -> tuple[int, float]:
     """The lowest live column at the row's minimum, from `first` on, and that minimum."""
-    column, best = -1, math.inf
-    aligned = (first + LANES - 1) // LANES * LANES
-    for c in range(first, aligned):
-        if row[c] + dead[c] < best:
-            column, best = c, row[c]
-    for c in range(aligned, len(row), LANES):
-        values = load(row, c) + load(dead, c)
-        closer = values < best
-        if bits(closer):
-            best = lowest(where(closer, values, best))
-            column = c + first_bit(bits(values == best))
-    return column, best
+    best, found, run = math.inf, 0, 8 * LANES
+    # Find the best run without a branch, then the place within it.
+    for start in range(first // LANES * LANES, len(row), run):
+        least = where(
+            lane_numbers() < first - start, math.inf, load(row, start) + load(dead, start)
+        )
+        least = minimum(least, math.inf)  # drops NaN
+        for c in range(start + LANES, min(start + run, len(row)), LANES):
+            least = minimum(load(row, c) + load(dead, c), least)
+        value = lowest(least)
+        best, found = (value, start) if value < best else (best, found)
+    while best < math.inf:
+        hits = bits(load(row, found) + load(dead, found) == best) & -1 << max(first - found, 0)
+        if hits:
+            return found + first_bit(hits), best
+        found += LANES
+    return -1, best
+
+
+@helper
+def _trim_log(table: Table) -> None:
+    count = 0
+    for at in range(table.state[LOGGED]):
+        entry = table.log[count] = table.log[at]
+        column = np.uint64(entry & 0xFFFFFFFF)
+        count += (table.born[column] == entry >> 32) & (table.row[column] > 0)
+    table.state[LOGGED], table.state[LOG_LIMIT] = count, count + count // 16 + 4
 
 
 @helper
 def merge(table: Table, rule: int, x: int, y: int, height: float) -> None:
-    """Merge cluster x into y. Both own rows."""
-    state, size = table.state, table.size
+    """Merge cluster x into y. Both rows were just fetched."""
+    state, size, stride = table.state, table.size, table.state[STRIDE]
     record(table.merges, state[DONE], table.item[y], table.item[x], height)
-    state[DONE] += 1
-    stride = state[STRIDE]
     from_x = window(table.pool, table.row[x] * stride, stride)
     from_y = window(table.pool, table.row[y] * stride, stride)
     nx, ny = size[x], size[y]
@@ -145,20 +231,23 @@ def merge(table: Table, rule: int, x: int, y: int, height: float) -> None:
             from_y, c, update(rule, load(from_x, c), load(from_y, c), height, nx, ny, load(size, c))
         )
     from_y[y] = table.dead[x] = math.inf
-    size[y], table.merged[y] = nx + ny, 1
     release(table, x)
-    for row in range(1, state[ROWS]):
-        owner = table.owner[np.uint64(row)]
-        if owner >= 0:
-            table.pool[np.uint64(row * stride + y)] = from_y[np.uint64(owner)]
+    state[DONE] += 1
+    size[y], table.born[y], table.seen[y] = nx + ny, state[DONE], state[DONE]
+    table.unread[x] = table.unread[y] = len(table.merges)
+    table.log[state[LOGGED]] = (state[DONE] << 32) + y
+    state[LOGGED] += 1
 
 
 @helper
-def squeeze(source: Source, table: Table) -> bool:
-    """Drop dead columns if enough have died. If so, `moved` tells where the others went."""
+def tidy(source: Source, table: Table) -> bool:
+    """After a merge, drop what has died. True if columns moved, and then `moved` tells where."""
     state, kept = table.state, table.free
     live, old_stride = len(table.merges) + 1 - state[DONE], state[STRIDE]
-    if 4 * live > 3 * state[WIDTH] or state[WIDTH] <= SPARE_ROWS:
+    squeeze = 4 * live <= 3 * state[WIDTH] and state[WIDTH] > 2 * SPARE_ROWS
+    if squeeze or state[LOGGED] > state[LOG_LIMIT]:
+        _trim_log(table)
+    if not squeeze:
         return False
     new = 0
     for old in range(state[WIDTH]):
@@ -166,10 +255,15 @@ def squeeze(source: Source, table: Table) -> bool:
         if table.dead[old] == 0.0:
             move_column(source, old, new)
             table.item[new], table.unread[new] = table.item[old], table.unread[old]
-            table.size[new], table.dead[new], table.row[new] = table.size[old], 0.0, 0
-            table.merged[new], kept[new] = table.merged[old], old
+            table.born[new], table.seen[new] = table.born[old], table.seen[old]
+            table.size[new], table.row[new], kept[new] = table.size[old], 0, old
             new += 1
-    _set_width(state, table.dead, live)
+    state[WIDTH], state[STRIDE] = live, _stride(live)
+    for column in range(old_stride):
+        table.dead[column] = 0.0 if column < live else math.inf
+    for at in range(state[LOGGED]):
+        old = table.log[at] & 0xFFFFFFFF
+        table.log[at] += table.moved[old] - old
     rows = 1
     for row in range(1, state[ROWS]):
         if table.owner[row] >= 0:

@@ -1,0 +1,53 @@
+"""A second thread that reads down columns for the first.
+
+Most of the dense engine's time goes to that, and one core can wait for only so many cache lines at
+once. The scout starts from the other end of the log and reports how far it has come. Nobody waits
+for it: what it has not done, the first thread does itself, and what it does too late is ignored.
+"""
+
+import contextlib
+import threading
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..._runtime.arrays import Ints
+from ..._runtime.jit import kernel
+from ..._runtime.simd import poll, publish
+from .table import BATCH, SCOUTED, TICKET, Memory, view_table
+
+
+@kernel
+def _scout(memory: Memory, stop: Ints) -> None:
+    table, ticket = view_table(memory), 0
+    state, last = table.state, np.uint64(len(table.pool) - 1)
+    while poll(stop, 0) == 0:
+        if poll(state, TICKET) == ticket:
+            continue
+        ticket = poll(state, TICKET)
+        column, stride, at, end = (
+            state[TICKET + 1],
+            state[TICKET + 2],
+            state[TICKET + 3],
+            state[TICKET + 4],
+        )
+        while at + BATCH <= end and poll(state, TICKET) == ticket:
+            for entry in range(np.uint64(at), np.uint64(at + BATCH)):
+                row = table.row[np.uint64(table.log[entry] & 0xFFFFFFFF)]
+                # Late work can pair a new row with an old stride.
+                table.scouted[entry] = table.pool[min(np.uint64(row * stride + column), last)]
+            at += BATCH
+            publish(state, SCOUTED, (ticket << 32) + at)
+
+
+@contextlib.contextmanager
+def scouting(memory: Memory) -> Iterator[None]:
+    _scout(memory, np.ones(1, np.int64))  # compile here, where Ctrl-C is heard
+    stop = np.zeros(1, np.int64)
+    thread = threading.Thread(target=_scout, args=(memory, stop))
+    try:
+        thread.start()
+        yield
+    finally:
+        stop[0] = 1
+    thread.join()
