@@ -13,7 +13,7 @@ from .._runtime.arrays import Floats
 from .._runtime.job import Job
 from .dense.engine import dense_merges
 from .margin import IGNORE_TIES, ROUNDING, Margin, Tied, reach, watches_ties
-from .merges import sort_by_height, to_linkage
+from .merges import name_items, raise_to_parts, sort_by_height, to_linkage
 from .rules import AVERAGE, SINGLE, Method
 
 SCIPY_TIES_UP_TO = 20_000  # rows
@@ -98,9 +98,10 @@ def sparse_merges(source: Source, method: Method, margin: Margin, job: Job) -> F
         merges = geometric_merges(clusters, margin, job)
     else:
         merges = survivor_merges(source, method, sizes, margin, job)
+    if method.reducible and method.rule != SINGLE:
+        raise_to_parts(merges, np.zeros(source.n))
     if len(repeats):
-        merges[:, :2] = items[merges[:, :2].astype(np.int64)]
-        merges = np.concatenate((repeats, merges))
+        merges = np.concatenate((repeats, name_items(merges, items)))
     if method.reducible:
         merges = sort_by_height(merges)
     if wary:

@@ -7,6 +7,8 @@ import numpy as np
 
 from .._runtime.arrays import Floats, Ints
 from .._runtime.jit import helper, kernel
+from .._runtime.rows import take_rows
+from .._runtime.simd import prefetch
 from .._runtime.unionfind import find
 
 
@@ -15,11 +17,32 @@ def record(merges: Floats, step: int, first: int, second: int, height: float) ->
     merges[step, 0], merges[step, 1], merges[step, 2] = first, second, height
 
 
+@kernel
+def _rename(merges: Floats, item: Ints, out: Floats) -> None:
+    for step in range(len(merges)):
+        record(out, step, item[int(merges[step, 0])], item[int(merges[step, 1])], merges[step, 2])
+
+
+def name_items(merges: Floats, item: Ints) -> Floats:
+    """The same merges, with each number i replaced by item[i]."""
+    out = np.empty_like(merges)
+    _rename(merges, item, out)
+    return out
+
+
+@kernel
+def raise_to_parts(merges: Floats, floor: Floats) -> None:
+    """Keep rounding from putting a merge below its parts. A union goes by its first part's item."""
+    for step in range(len(merges)):
+        a, b = int(merges[step, 0]), int(merges[step, 1])
+        merges[step, 2] = floor[a] = max(merges[step, 2], floor[a], floor[b])
+
+
 def sort_by_height(merges: Floats) -> Floats:
     """A stable sort, so that equal heights keep the order in which they were found."""
     heights = merges[:, 2]
     if len(merges) > 1000:  # the unstable sort is much faster, and as good without ties
-        ordered = merges.take(heights.argsort(), axis=0)
+        ordered = take_rows(merges, heights.argsort())
         if (ordered[1:, 2] > ordered[:-1, 2]).all():
             return ordered
     return merges.take(heights.argsort(kind="stable"), axis=0)
@@ -29,22 +52,24 @@ def to_linkage(merges: Floats, keep_sides: bool = False) -> Floats:
     """Name clusters by node. The lower node comes first, unless `keep_sides`."""
     n = len(merges) + 1
     Z = np.empty((n - 1, 4))
-    _relabel(merges, np.empty((3, n), np.int64), keep_sides, Z)
+    _relabel(merges, np.empty(4 * n, np.int32), keep_sides, Z)
     return Z
 
 
 @kernel
-def _relabel(merges: Floats, scratch: Ints, keep_sides: bool, Z: Floats) -> None:
-    parent, node, size = scratch[0], scratch[1], scratch[2]
-    n = len(parent)
+def _relabel(merges: Floats, sets: Ints, keep_sides: bool, Z: Floats) -> None:
+    # An item's parent, node and size share a cache line, so items go by four times their number.
+    n = len(merges) + 1
     for item in range(n):
-        parent[item], node[item], size[item] = item, item, 1
+        sets[4 * item], sets[4 * item + 1], sets[4 * item + 2] = 4 * item, item, 1
     for step in range(n - 1):
-        a, b = find(parent, int(merges[step, 0])), find(parent, int(merges[step, 1]))
-        left, right = node[a], node[b]
+        for side in range(2):
+            prefetch(sets, 4 * int(merges[min(step + 16, n - 2), side]))
+            prefetch(sets, sets[4 * int(merges[min(step + 8, n - 2), side])])
+        a, b = find(sets, 4 * int(merges[step, 0])), find(sets, 4 * int(merges[step, 1]))
+        left, right, size = sets[a + 1], sets[b + 1], sets[a + 2] + sets[b + 2]
         Z[step, 0] = left if keep_sides else min(left, right)
         Z[step, 1] = right if keep_sides else max(left, right)
-        a, b = (a, b) if size[a] >= size[b] else (b, a)
-        parent[b], node[a] = a, n + step
-        size[a] += size[b]
-        Z[step, 2], Z[step, 3] = merges[step, 2] + 0.0, size[a]  # adding 0 clears a -0
+        Z[step, 2], Z[step, 3] = merges[step, 2] + 0.0, size  # adding 0 clears a -0
+        a, b = (a, b) if 2 * sets[a + 2] >= size else (b, a)
+        sets[b], sets[a + 1], sets[a + 2] = a, n + step, size

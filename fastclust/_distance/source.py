@@ -10,7 +10,7 @@ import numpy as np
 
 from .._runtime.arrays import Floats, Ints, read_only
 from .._runtime.jit import generic, kernel
-from .._runtime.simd import LANES, Vec, lane, prefetch, store
+from .._runtime.simd import LANES, Vec, lane, load, prefetch, store
 from .tile import Tile, pack, split
 
 
@@ -42,7 +42,7 @@ class Points(NamedTuple):
         return len(self.rows)
 
     def take(self, order: Ints) -> "Points":
-        rows = read_only(self.rows[order])
+        rows = read_only(self.rows.take(order, axis=0))
         return self._replace(rows=rows, panels=pack(rows))
 
 
@@ -105,8 +105,14 @@ def _read_stored_row(
             out[np.uint64(c)] = data[np.uint64(start[np.uint64(items[np.uint64(c)])] + item)]
         first = column + 1
     base = start[item]
-    for c in range(first, len(items)):
-        out[np.uint64(c)] = data[np.uint64(base + items[np.uint64(c)])]
+    for run in range(first, len(items), 8 * LANES):
+        end = min(run + 8 * LANES, len(items))
+        if items[end - 1] - items[run] == 8 * LANES - 1 == end - 1 - run:
+            for c in range(0, 8 * LANES, LANES):
+                store(out, run + c, load(data, base + items[run] + c))
+            continue
+        for c in range(np.uint64(run), np.uint64(end)):
+            out[c] = data[np.uint64(base + items[c])]
 
 
 @read_row.register

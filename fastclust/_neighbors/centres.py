@@ -11,6 +11,7 @@ import numpy as np
 
 from .._runtime.arrays import Floats, Ints
 from .._runtime.jit import helper
+from .._runtime.rows import take_rows
 from .._runtime.simd import LANES, load, multiply_add, total
 
 
@@ -28,7 +29,7 @@ class Centres(NamedTuple):
         return self
 
     def take(self, order: Ints) -> "Centres":
-        return Centres(*(part.take(order, axis=0) for part in self))
+        return Centres(take_rows(self.position, order), self.spread[order], self.share[order])
 
 
 def as_centres(position: Floats) -> Centres:

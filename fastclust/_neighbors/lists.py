@@ -1,79 +1,110 @@
 """Each item's k nearest neighbours, and a limit below which no other item lies."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
 
+from .._runtime import simd
 from .._runtime.arrays import Floats, Ints
 from .._runtime.jit import helper, kernel
-from .._runtime.simd import LANES, bits, first_bit, highest, load, lowest, maximum, minimum
+from .._runtime.simd import LANES, bits, first_bit, load, lowest, minimum
 
 
 class Lists(NamedTuple):
-    """A list is unsorted, and keeps the least (value, index) whatever the order of offers."""
+    """Offers keep a list sorted by (value, index), so their order does not matter."""
 
     value: Floats  # k for each item: the distance or a lower bound on it; infinite if unused
     index: Ints
     limit: Floats
-    worst: Ints  # by item: the entry to replace next, or minus the number still unused
     k: int  # a multiple of LANES, at most 64
+    wanted: int  # the limit falls to the value of this entry, counting from 1
+
+    @property
+    def n(self) -> int:
+        return len(self.value) // self.k
 
 
-def new_lists(n: int, k: int) -> Lists:
-    value, limit = np.full(n * k, math.inf), np.full(n + 2 * LANES, math.inf)
-    return Lists(value, np.zeros(n * k, np.int32), limit, np.full(n, -k, np.int32), k)
+def new_lists(n: int, k: int, cleared: bool = True) -> Lists:
+    value = np.full(n * k, math.inf) if cleared else np.empty(n * k)
+    return Lists(value, np.zeros(n * k, np.int32), np.full(n + 2 * LANES, math.inf), k, k)
 
 
 @helper
 def clear(lists: Lists, item: int, limit: float) -> None:
-    for entry in range(item * lists.k, (item + 1) * lists.k):
-        lists.value[np.uint64(entry)] = math.inf
-    lists.limit[item], lists.worst[item] = limit, -lists.k
-
-
-@helper
-def _entry_of(lists: Lists, first: int, value: float, direction: int) -> int:
-    """The entry with this value; of several, that of highest (direction 1) or lowest (-1) index."""
-    tied = 0
-    for entry in range(0, lists.k, LANES):
-        tied |= bits(load(lists.value, first + entry) == value) << entry
-    found = first_bit(tied)
-    while tied & (tied - 1) and value < math.inf:
-        tied &= tied - 1
-        if direction * (lists.index[first + first_bit(tied)] - lists.index[first + found]) > 0:
-            found = first_bit(tied)
-    return found
+    for entry in range(item * lists.k, (item + 1) * lists.k, LANES):
+        simd.store(lists.value, entry, simd.filled(simd.lane_numbers(), math.inf))
+    lists.limit[item] = limit
 
 
 @helper
 def front(lists: Lists, item: int) -> int:
-    """The entry of least value."""
-    first = item * lists.k
+    """The first entry of least value, in a list whose values may have been changed."""
+    first, tied = item * lists.k, 0
     least = load(lists.value, first)
     for entry in range(LANES, lists.k, LANES):
         least = minimum(least, load(lists.value, first + entry))
-    return first + _entry_of(lists, first, lowest(least), -1)
+    for entry in range(0, lists.k, LANES):
+        tied |= bits(load(lists.value, first + entry) == lowest(least)) << entry
+    return first + first_bit(tied)
+
+
+@intrinsic
+def _insert(_: Any, values: Any, indices: Any, at: Any, new: Any, before: Any) -> Any:
+    """Insert a (value, index) into one vector of a sorted list, without a branch.
+
+    `before` is the entry ahead of this vector. Returns the entry that was its last.
+    """
+    entry = types.UniTuple(types.float64, 2)
+
+    def lower(context: Any, b: Any, signature: Any, arguments: Any) -> Any:
+        doubles = context.get_value_type(simd.line_of(types.float64))
+
+        def lanes(part: int, kind: Any) -> tuple[Any, ...]:
+            """A pointer to the vector; the vector, the same moved up a lane, and the new entry."""
+            pointer = simd.address(context, b, kind, arguments[part], arguments[2:3], LANES)
+            old = b.load(pointer, align=4)
+            # Indices go through float64, since masks of mixed widths are slow. Adding 0 to the
+            # values keeps LLVM from writing them back with a masked store, which is slower still.
+            old = b.sitofp(old, doubles) if part else b.fadd(old, doubles(None))
+            fresh, ahead = (simd.repeat(b, b.extract_value(e, part), LANES) for e in arguments[3:])
+            return pointer, old, simd.shuffle(b, ahead, old, range(LANES - 1, 2 * LANES - 1)), fresh
+
+        value_at, value, value_ahead, x = lanes(0, values)
+        index_at, index, index_ahead, i = lanes(1, indices)
+
+        def less(first: Any, second: Any, yes: Any, no: Any) -> Any:
+            return b.select(b.fcmp_ordered("<", first, second), yes, no)
+
+        def pick(old_value: Any, old_index: Any, yes: Any, no: Any) -> Any:
+            return less(x, old_value, yes, less(old_value, x, no, less(i, old_index, yes, no)))
+
+        raised = less(x, value_ahead, value_ahead, x)
+        b.store(less(raised, value, raised, value), value_at, align=4)
+        placed = pick(value_ahead, index_ahead, index_ahead, pick(value, index, i, index))
+        b.store(
+            b.fptosi(placed, context.get_value_type(simd.Vector(types.int32, LANES))),
+            index_at,
+            align=4,
+        )
+        last = [b.extract_element(v, arguments[2].type(LANES - 1)) for v in (value, index)]
+        return context.make_tuple(b, entry, last)
+
+    return entry(values, indices, types.intp, entry, entry), lower
 
 
 @helper
 def offer(lists: Lists, item: int, other: int, value: float) -> None:
-    at, first = np.uint64(item), item * lists.k
-    worst = lists.worst[at]
-    entry = np.uint64(first + (worst if worst >= 0 else worst + lists.k))
-    if value >= lists.limit[at] and (
-        value > lists.limit[at] or worst < 0 or other >= lists.index[entry]
-    ):
-        return
-    lists.value[entry], lists.index[entry] = value, other
-    if worst < -1:
-        lists.worst[at] = worst + 1
-        return
-    greatest = load(lists.value, first)
-    for more in range(LANES, lists.k, LANES):
-        greatest = maximum(greatest, load(lists.value, first + more))
-    limit = highest(greatest)
-    lists.limit[at], lists.worst[at] = limit, _entry_of(lists, first, limit, 1)
+    limit, first = lists.limit[np.uint64(item)], item * lists.k
+    if value <= limit:
+        before = -math.inf, 0.0
+        for at in range(first, first + lists.k, LANES):
+            before = _insert(lists.value, lists.index, at, (value, float(other)), before)
+        lists.limit[np.uint64(item)] = minimum(
+            limit, lists.value[np.uint64(first + lists.wanted - 1)]
+        )
 
 
 @kernel
@@ -84,6 +115,6 @@ def _absorb(lists: Lists, more: Lists) -> None:
 
 def combine(first: Lists, second: Lists) -> Lists:
     """The lists that searching both sets of pairs would have given."""
-    lists, more = (Lists(*map(np.array, part[:4]), part.k) for part in (first, second))
+    lists, more = (Lists(*map(np.array, part[:3]), *part[3:]) for part in (first, second))
     _absorb(lists, more)
     return lists

@@ -2,15 +2,16 @@
 
 import math
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._distance import formulas
 from .._distance.source import Points, Source
-from .._runtime.arrays import Floats, Ints
+from .._runtime.arrays import Floats, Ints, read_only
 from .._runtime.cluster import Shared
 from .._runtime.job import Job
+from .._runtime.simd import LANES
 from .centres import Centres, as_centres
 from .cuda import sweep_on_gpu
 from .kdtree import KdTree, kd_order, plant, set_labels
@@ -19,7 +20,7 @@ from .scan import scan_part
 from .sweep import sweep_part
 from .walk import search_tree
 
-_ALWAYS_PRUNES = 5  # features
+_ALWAYS_PRUNES, _NEVER_PRUNES = 5, 24  # features; the second holds unless rows are very many
 _WORTH_SENDING = 2e9  # multiplications; less is done here sooner than it can be sent elsewhere
 _SAMPLE = 24
 
@@ -30,27 +31,37 @@ def embeds(source: Source) -> bool:
     return isinstance(source, kinds) and source.weights is None
 
 
-def pruning_tree(centres: Centres, k: int, job: Job) -> tuple[Ints, Centres, KdTree] | None:
-    """The kd order, the centres in it and their tree, unless a sample shows that a sweep is faster."""
+class Arranged(NamedTuple):
+    """Centres in kd order, if that is worth making, which also helps a sweep and single searches."""
+
+    order: Ints
+    centres: Centres
+    tree: KdTree | None
+    prunes: bool  # whether walking the tree for every centre beats a sweep
+
+
+def arrange(centres: Centres, k: int, job: Job) -> Arranged:
     n, d = centres.position.shape
-    if d > _ALWAYS_PRUNES and n < 128 * d:
-        return None
+    if d > _NEVER_PRUNES and n < 128 * d:
+        return Arranged(np.arange(n), centres, None, False)
     order = kd_order(centres.position, job)
-    ordered = centres.take(order)
-    tree = plant(ordered)
-    if d > _ALWAYS_PRUNES:
-        items = np.linspace(0, n - 1, _SAMPLE).astype(np.int64)
-        limits = np.full(_SAMPLE, math.inf)
-        visits = search_tree(tree, ordered, items, limits, new_lists(n, k), job.inner()) / _SAMPLE
-        # Nanoseconds for each item. A sweep makes more offers, as it meets pairs in no useful order.
-        if visits * (14 + 1.2 * d) > n * (0.08 + 0.012 * d) + 110 * k:
-            return None
-    return order, ordered, tree
+    centres = centres.take(order)
+    tree = plant(centres)
+    if d <= _ALWAYS_PRUNES:
+        return Arranged(order, centres, tree, True)
+    items, lists = (
+        np.linspace(0, n - 1, _SAMPLE).astype(np.int64),
+        new_lists(n, LANES, cleared=False),
+    )
+    visits = search_tree(tree, centres, items, lists.limit[items], lists, job.inner()) / _SAMPLE
+    # Nanoseconds for each centre. A sweep makes more offers, as it meets pairs in a worse order.
+    prunes = visits * (14 + 1.2 * d) * (k / LANES) ** 0.35 < n * (0.07 + 0.007 * d) + 110 * k
+    return Arranged(order, centres, tree, prunes)
 
 
 def walk_all(tree: KdTree, centres: Centres, k: int, job: Job) -> Lists:
     """Every centre's list of exact scores."""
-    lists = new_lists(centres.n, k)
+    lists = new_lists(centres.n, k, cleared=False)
     search_tree(tree, centres, np.arange(centres.n), lists.limit[: centres.n], lists, job)
     return lists
 
@@ -101,9 +112,12 @@ class Search:
         if isinstance(source, Points) and embeds(source):
             position, self._error = embed(source)
             centres = as_centres(np.require(position, requirements="W"))
-            if found := pruning_tree(centres, k, job):
-                self.order, centres, self.tree = found
-                self.source = source.take(self.order)
+            self.order, centres, tree, prunes = arrange(centres, k, job)
+            if tree is not None:
+                self.tree = tree if prunes else None
+                # Unless they were normalised, the tree holds the points as a source needs them.
+                same = source._replace(rows=read_only(centres.position), panels=tree.low)
+                self.source = source.take(self.order) if self._error else same
             self._centres = Shared(centres)
         self.shared_source = Shared(self.source)
 
@@ -140,12 +154,14 @@ class Search:
         if labels is not None and self.tree is not None:
             set_labels(self.tree, labels)
 
-    def again(self, lists: Lists, items: Ints, within: Floats) -> None:
+    def again(self, lists: Lists, items: Ints, within: Floats, wanted: int) -> None:
         """Walk the tree again for some items, looking a little farther than `within`."""
         assert self.tree is not None and self._centres is not None
         rooted = isinstance(self.source, formulas.Euclidean)
         limits = (within**2 if rooted else within) * (1 + 1e-9) + (2 * self._error + 1e-300)
-        search_tree(self.tree, self._centres.value, items, limits, lists, self.job)
+        search_tree(
+            self.tree, self._centres.value, items, limits, lists._replace(wanted=wanted), self.job
+        )
         for field in lists.value.reshape(-1, self.k), lists.limit:
             field[items] = self._to_distances(field.take(items, axis=0))
 

@@ -13,7 +13,6 @@ from .._runtime.simd import (
     Vec,
     bits,
     first_bit,
-    lane,
     lane_numbers,
     load,
     lowest,
@@ -58,33 +57,41 @@ def walk(tree: KdTree, position: Floats, item: int, lists: Lists, trail: Floats)
     The walk starts in the centre's own leaf and climbs, going down nearest first at each ancestor.
     """
     level = top = visits = 0
-    node = item >> 3
-    while True:
-        bounds = _bounds(tree, position, item, tree.level_start[level] + node, level == 0)
-        visits += 1
-        if level == 0:
-            close = bits(bounds < lists.limit[np.uint64(item)])
-            while close:
-                offer(lists, item, node * LANES + first_bit(close), lane(bounds, first_bit(close)))
-                close &= close - 1
-            level, node = 1, node >> 3
-        else:
+    node, own, start = item >> 3, np.uint64(item), tree.level_start
+    while top < len(start) - 1:
+        leaves, first_leaf = 1, node
+        if level > 0:
+            bounds = _bounds(tree, position, item, start[np.uint64(level)] + node, False)
             if level == top:
                 bounds = where(lane_numbers() == (item >> 3 * top & 7), math.inf, bounds)
             store(trail, level * LANES, bounds)
+            # Leaves are so cheap that ordering them would cost more than it saves.
+            leaves, first_leaf = bits(bounds < lists.limit[own]) * (level == 1), node * LANES
+            visits += 1
+        while leaves:
+            leaf = first_leaf + first_bit(leaves)
+            leaves &= leaves - 1
+            scores = _bounds(tree, position, item, leaf, True)
+            close = bits(scores < lists.limit[own])
+            visits += 1
+            if close:
+                store(trail, 0, scores)
+                while close:
+                    offer(lists, item, leaf * LANES + first_bit(close), trail[first_bit(close)])
+                    close &= close - 1
+                leaves &= bits(load(trail, LANES) < lists.limit[own])
+        if level <= 1:
+            level, node = level + 1, node >> 3
         while level <= top:
             bounds = load(trail, level * LANES)
-            least = lowest(bounds)
-            if least < lists.limit[np.uint64(item)]:
-                child = first_bit(bits(bounds == least))
+            if bits(bounds < lists.limit[own]):
+                child = first_bit(bits(bounds == lowest(bounds)))
                 store(trail, level * LANES, where(lane_numbers() == child, math.inf, bounds))
                 level, node = level - 1, node * LANES + child
                 break
             level, node = level + 1, node >> 3
-        if level > top:
-            top = level
-            if top == len(tree.level_start) - 1:
-                return visits
+        top = max(top, level)
+    return visits
 
 
 @kernel

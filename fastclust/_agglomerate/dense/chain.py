@@ -1,7 +1,7 @@
 """The nearest-neighbour chain (Murtagh 1983), and Prim's algorithm for single linkage."""
 
 from ..._distance.source import Source
-from ..._runtime.arrays import Floats, Ints
+from ..._runtime.arrays import Floats
 from ..._runtime.jit import helper, kernel
 from ..._runtime.simd import LANES, bits, load, window
 from ..margin import Margin, reach, watches_ties
@@ -12,12 +12,11 @@ from .table import (
     DONE,
     SPARE_ROWS,
     STRIDE,
-    Table,
     Memory,
-    open_table,
     fetch,
     merge,
     nearest,
+    open_table,
     release,
     tidy,
 )

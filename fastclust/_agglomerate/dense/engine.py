@@ -10,7 +10,6 @@ from ..._distance.source import Points, Source
 from ..._runtime.arrays import Floats
 from ..._runtime.job import SLICE, Job
 from ..._runtime.memory import require_memory
-from ..heap import new_heap
 from ..margin import IGNORE_TIES, Margin, Tied
 from ..rules import SINGLE, Method
 from .chain import follow_chain, grow_tree

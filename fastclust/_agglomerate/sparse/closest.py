@@ -41,8 +41,8 @@ class Queue(NamedTuple):
     merges: Floats
 
 
-def new_queue(lists: Lists, exact: bool) -> Queue:
-    n = len(lists.worst)
+def new_queue(lists: Lists, exact: bool, most_young: int) -> Queue:
+    n = lists.n
     queue = Queue(
         state=np.zeros(2, np.int64),
         heap=new_heap(n),
@@ -50,7 +50,7 @@ def new_queue(lists: Lists, exact: bool) -> Queue:
         listed=np.zeros(n, np.int64),
         exact=np.full(n * lists.k, exact),
         young=np.empty(n, np.int64),
-        most_young=0 if exact else n // 16,
+        most_young=most_young,
         old_entries=np.empty(2 * lists.k + n, np.int64),
         trail=new_trail(),
         merges=np.empty((n, 3)),

@@ -9,6 +9,7 @@ from ..._distance.source import Source, distance
 from ..._neighbors.centres import Centres, score, squared_gap
 from ..._runtime.arrays import Floats, Ints
 from ..._runtime.jit import generic, helper
+from ..._runtime.simd import maximum, sqrt
 from ..rules import AVERAGE, COMPLETE, MEDIAN, WARD, WEIGHTED
 
 
@@ -35,6 +36,7 @@ class Members(NamedTuple):
     item: Ints
     source: Source
     squares: bool  # whether to square the source's distances
+    share: Floats  # by item: 1/2, or 1 / (2 size) if the source holds Ward's heights already
     weight: Floats  # by item, within its cluster
     following: Ints  # by item: the next in its cluster's ring
     variance: Floats
@@ -89,9 +91,8 @@ def _join_centres(clusters: Geometric, kept: int, gone: int, height: float) -> N
 
 
 @helper
-def ward_height(mean: float, size: Floats, variance: Floats, a: int, b: int) -> float:
-    gap = max(mean - (variance[a] + variance[b]), 0.0)
-    return math.sqrt(gap / (0.5 / size[a] + 0.5 / size[b]))
+def ward_height(mean: float, variances: float, size_a: float, size_b: float) -> float:
+    return sqrt(maximum(mean - variances, 0.0) * (2.0 * size_a * size_b / (size_a + size_b)))
 
 
 @height_between.register
@@ -103,7 +104,9 @@ def _between_members(clusters: Members, a: int, b: int) -> float:
         while True:
             value = distance(clusters.source, p, q)
             farthest = max(farthest, value)
-            part += clusters.weight[np.uint64(q)] * (value * value if clusters.squares else value)
+            if clusters.squares:
+                value *= value * (clusters.share[p] + clusters.share[q])
+            part += clusters.weight[np.uint64(q)] * value
             q = clusters.following[np.uint64(q)]
             if q == b:
                 break
@@ -112,7 +115,8 @@ def _between_members(clusters: Members, a: int, b: int) -> float:
         if p == a:
             break
     if clusters.rule == WARD:
-        return ward_height(mean, clusters.size, clusters.variance, a, b)
+        variances = clusters.variance[a] + clusters.variance[b]
+        return ward_height(mean, variances, clusters.size[a], clusters.size[b])
     return farthest if clusters.rule == COMPLETE else mean
 
 

@@ -11,7 +11,7 @@ from ..._distance.source import Points
 from ..._neighbors.centres import as_centres
 from ..._neighbors.kdtree import KdTree, note_merge, plant
 from ..._neighbors.lists import Lists
-from ..._neighbors.search import embed, pruning_tree, sweep_all, walk_all
+from ..._neighbors.search import arrange, embed, sweep_all, walk_all
 from ..._neighbors.walk import new_trail, search_some
 from ..._runtime.arrays import Floats, Ints
 from ..._runtime.cluster import Shared
@@ -19,6 +19,7 @@ from ..._runtime.jit import kernel
 from ..._runtime.job import SLICE, Job
 from ..._runtime.memory import require_memory
 from ..margin import Margin, Tied, watches_ties
+from ..merges import name_items
 from ..rules import AVERAGE, WARD, Method
 from . import closest, reciprocal
 from .clusters import Geometric, join
@@ -53,33 +54,31 @@ def _replay_merges(clusters: Geometric, merges: Floats) -> None:
         join(clusters, int(merges[step, 0]), int(merges[step, 1]), merges[step, 2])
 
 
-def _replay(clusters: Geometric, order: Ints, merges: Floats, live: Ints) -> Geometric:
+def _replay(clusters: Geometric, merges: Floats, live: Ints) -> Geometric:
     """A round's outcome, as a worker reproduces it from the round before."""
-    clusters = clusters.take(order)
+    clusters = clusters.take(np.arange(len(clusters.size)))  # Dask's inputs must not change
     _replay_merges(clusters, np.array(merges))
     return clusters.take(live)
 
 
 def geometric_merges(clusters: Geometric, margin: Margin, job: Job) -> Floats:
-    shared, floor, rounds = Shared(clusters), np.zeros(len(clusters.size)), []
-    may_prune = True
-    while (n := len(clusters.size)) > 1:
-        order, tree = np.arange(n), None
-        if may_prune and (found := pruning_tree(clusters.centres, _TREE_K, job)):
-            order, centres, tree = found
+    shared, rounds = Shared(clusters), []
+    while len(clusters.size) > 1:
+        order, centres, tree, prunes = arrange(clusters.centres, _TREE_K, job)
+        if tree is not None:
             clusters = Geometric(clusters.rule, clusters.size[order], clusters.item[order], centres)
-            lists, floor = walk_all(tree, centres, _TREE_K, job), floor[order]
+            shared.follow(clusters, Geometric.take, order)
+        if prunes and tree is not None:
+            lists = walk_all(tree, centres, _TREE_K, job)
         else:
-            lists, may_prune = sweep_all(shared, _SWEEP_K, job), False
+            lists = sweep_all(shared, _SWEEP_K if tree is None else _TREE_K, job)
         if clusters.rule <= WARD:
-            merges, live = _merge_reciprocal(clusters, tree, lists, floor, margin, job)
+            merges, live = _merge_reciprocal(clusters, prunes, lists, margin, job)
         else:
-            merges, live = _merge_closest(clusters, tree, lists, margin, job)
-        rounds.append(
-            np.column_stack((clusters.item[merges[:, :2].astype(np.int64)], merges[:, 2]))
-        )
-        clusters, floor = clusters.take(live), floor[live]
-        shared.follow(clusters, _replay, order, merges, live)
+            merges, live = _merge_closest(clusters, tree, prunes, lists, margin, job)
+        rounds.append(name_items(merges, clusters.item))
+        clusters = clusters.take(live)
+        shared.follow(clusters, _replay, merges, live)
         del lists, tree
     return np.concatenate(rounds)
 
@@ -93,17 +92,17 @@ def _note_merges(tree: KdTree, clusters: Geometric, merges: Floats) -> None:
 
 
 def _merge_reciprocal(
-    clusters: Geometric, tree: KdTree | None, lists: Lists, floor: Floats, margin: Margin, job: Job
+    clusters: Geometric, exact: bool, lists: Lists, margin: Margin, job: Job
 ) -> tuple[Floats, Ints]:
     (n, d), k = clusters.centres.position.shape, lists.k
     rooted = clusters.rule != AVERAGE
     if rooted:
         np.sqrt(lists.value, out=lists.value)
         np.sqrt(lists.limit, out=lists.limit)
-    chain, steps = reciprocal.new_chain(lists, tree is not None, floor), SLICE // (k * (d + 16))
+    chain, steps = reciprocal.new_chain(lists, exact), SLICE // (k * (d + 16))
     reciprocal.exhaust(clusters, lists, chain, margin, steps, job)
-    if chain.state[reciprocal.DONE] < n * (_SWEEP_SHARE if tree is None else _TREE_SHARE):
-        tree = plant(clusters.centres) if tree is None else tree
+    if chain.state[reciprocal.DONE] < n * (_TREE_SHARE if exact else _SWEEP_SHARE):
+        tree = plant(clusters.centres)
         reciprocal.unstick(chain)
         noted, trail, anywhere = 0, new_trail(), np.array([math.inf])
         while chain.state[reciprocal.DONE] < n // 2:
@@ -127,10 +126,15 @@ def _merge_reciprocal(
 
 
 def _merge_closest(
-    clusters: Geometric, tree: KdTree | None, lists: Lists, margin: Margin, job: Job
+    clusters: Geometric, tree: KdTree | None, exact: bool, lists: Lists, margin: Margin, job: Job
 ) -> tuple[Floats, Ints]:
     n, d = clusters.centres.position.shape
-    queue, stop = closest.new_queue(lists, tree is not None), n - 1 if n < 256 else n // 2
+    queue, stop = (
+        closest.new_queue(lists, exact, n // 16 if tree is None else 0),
+        n - 1 if n < 256 else n // 2,
+    )
+    if not queue.most_young:
+        lists = lists._replace(wanted=3)  # the nearest, and enough to see a tie
     index, budget = plant(clusters.centres) if tree is None else tree, SLICE // (d + 8)
     if not job.resume(
         "merging",

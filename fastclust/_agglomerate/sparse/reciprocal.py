@@ -37,15 +37,14 @@ class Chain(NamedTuple):
     status: Ints
     links: Ints
     link_height: Floats
-    floor: Floats  # by slot: the height at which it was made
     merges: Floats  # in slots, the kept one first
     place: Ints  # scratch by slot: its place among the candidates of a merge, or -1
     candidate: Ints  # scratch
     values: Floats  # scratch
 
 
-def new_chain(lists: Lists, exact: bool, floor: Floats) -> Chain:
-    n, room = len(floor), 2 * lists.k + LANES
+def new_chain(lists: Lists, exact: bool) -> Chain:
+    n, room = lists.n, 2 * lists.k + LANES
     return Chain(
         state=np.zeros(3, np.int64),
         parent=np.arange(n, dtype=np.int32),
@@ -54,7 +53,6 @@ def new_chain(lists: Lists, exact: bool, floor: Floats) -> Chain:
         status=np.zeros(n, np.int8),
         links=np.empty(n, np.int64),
         link_height=np.empty(n),
-        floor=floor,
         merges=np.empty((n, 3)),
         place=np.full(n, -1, np.int16),
         candidate=np.zeros((2, room), np.int64),
@@ -139,9 +137,7 @@ def _merge(clusters: Any, lists: Lists, chain: Chain, a: int, b: int) -> None:
     join(clusters, a, b, height)
     chain.parent[b], chain.status[a] = a, _FREE
     chain.version[a] += 1
-    # Rounding must not put a merge below its parts.
-    chain.floor[a] = max(height, chain.floor[a], chain.floor[b])
-    record(chain.merges, chain.state[DONE], a, b, chain.floor[a])
+    record(chain.merges, chain.state[DONE], a, b, height)
     chain.state[DONE] += 1
 
 

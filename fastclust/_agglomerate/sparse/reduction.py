@@ -1,19 +1,22 @@
 """Reducing the distances of all pairs of items to those between their clusters."""
 
+import threading
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._distance import formulas
 from ..._distance.blocks import Span, block
-from ..._distance.source import Points, Stored
+from ..._distance.source import Points, Source, Stored, condensed_starts, from_condensed
 from ..._neighbors.search import worth_sending
-from ..._runtime.arrays import Floats, Ints, read_only
-from ..._runtime.jit import kernel
-from ..._runtime.job import SLICE, Job, spans
+from ..._runtime.arrays import Floats, Ints
+from ..._runtime.jit import helper, kernel
+from ..._runtime.job import Job, spans
 from ..._runtime.simd import maximum, window
 from ..rules import COMPLETE, WARD
 from .clusters import Members, ward_height
+
+_COLUMNS = 2048
 
 
 class _Reduction(NamedTuple):
@@ -21,7 +24,13 @@ class _Reduction(NamedTuple):
     squares: bool
     label: Ints  # by item
     weight: Floats  # by item
-    out_start: Ints  # the value for clusters a and b belongs at out_start[a] + b
+    share: Floats  # by item
+
+
+@helper
+def _pool(rule: int, x: float, y: float) -> float:
+    # Adding 0 keeps LLVM from storing the maximum through a mask, which is slow.
+    return maximum(x, y) + 0.0 if rule == COMPLETE else x + y
 
 
 @kernel
@@ -32,115 +41,122 @@ def _reduce(
     columns: Span,
     r: _Reduction,
     out: Floats,
-    shift: int,
+    corner: Span,
     sums: Floats,
 ) -> None:
-    """Fold the rows of `items`, which come cluster by cluster, into their clusters' rows of `out`."""
+    """Fold the rows of `items`, which come cluster by cluster, into their clusters' rows of `out`.
+
+    `corner` is the pair of clusters that out[0, 0] is for.
+    """
     left, right = columns
     lowest = right
     for at in range(len(items)):
         item, first = items[at], min(max(left, items[at] + 1), right)
-        lowest, w = min(lowest, first), r.weight[item]
-        row, acc = (
-            window(data, start[at] + first, right - first),
-            window(sums, first - left, right - first),
-        )
+        lowest, w, own_share = min(lowest, first), r.weight[item], r.share[item]
+        row = window(data, start[at] + first, right - first)
+        acc, share = window(sums, first - left, len(row)), window(r.share, first, len(row))
         if r.rule == COMPLETE:
             for j in range(len(row)):
-                acc[j] = maximum(acc[j], row[j])
+                acc[j] = _pool(COMPLETE, acc[j], row[j])
+        elif r.squares:
+            for j in range(len(row)):
+                acc[j] += w * (own_share + share[j]) * row[j] * row[j]
         else:
             for j in range(len(row)):
-                value = np.float64(row[j])
-                acc[j] += w * (value * value if r.squares else value)
+                acc[j] += w * row[j]
         if at + 1 < len(items) and r.label[items[at + 1]] == r.label[item]:
             continue
-        base = r.out_start[r.label[item]] - shift
-        for j in range(np.uint64(lowest), np.uint64(right)):
-            cell, own = np.uint64(base + r.label[j]), np.uint64(np.int64(j) - left)
-            if r.rule == COMPLETE:
-                out[cell] = maximum(out[cell], sums[own])
-            else:
-                out[cell] += r.weight[j] * sums[own]
-            sums[own] = 0.0
+        target, acc = out[r.label[item] - corner[0]], window(sums, lowest - left, right - lowest)
+        label, weight = window(r.label, lowest, len(acc)), window(r.weight, lowest, len(acc))
+        if r.rule == COMPLETE:
+            for j in range(len(acc)):
+                cell = np.uint64(label[j] - corner[1])
+                target[cell], acc[j] = maximum(target[cell], acc[j]), 0.0
+        else:
+            for j in range(len(acc)):
+                cell = np.uint64(label[j] - corner[1])
+                target[cell], acc[j] = target[cell] + acc[j] * weight[j], 0.0
         lowest = right
 
 
 @kernel
-def _finish(
-    out: Floats, start: Ints, rows: Span, fold: bool, rule: int, size: Floats, variance: Floats
-) -> None:
-    """Turn sums into heights. With `fold`, each pair's sum lies partly on either side."""
-    for left in range(rows[0], len(size), 64):
-        for a in range(rows[0], rows[1]):
-            for b in range(max(left, a + 1), min(left + 64, len(size))):
-                here, mirror = np.uint64(start[a] + b), np.uint64(start[b] + a)
-                value, other = out[here], out[mirror] if fold else 0.0
-                value = max(value, other) if rule == COMPLETE else value + other
-                out[here] = ward_height(value, size, variance, a, b) if rule == WARD else value
-                if fold:
-                    out[mirror] = out[here]
+def _deposit(rule: int, part: Floats, corner: Span, out: Floats, start: Ints) -> None:
+    """Add some rows of the square matrix to the triangle. A cell gets two at most, in either order."""
+    top, left = corner
+    for r in range(len(part)):
+        values = part[r, top + r + 1 - left :]
+        cells = window(out, start[top + r] + top + r + 1, len(values))
+        for k in range(len(values)):
+            cells[k] = _pool(rule, cells[k], values[k])
+    for b in range(left, top + len(part)):
+        for r in range(max(b + 1 - top, 0), len(part)):
+            cell = np.uint64(start[b] + top + r)
+            out[cell] = _pool(rule, out[cell], part[np.uint64(r), np.uint64(b - left)])
 
 
-def _runs_of_clusters(label: Ints, rows: int) -> list[Span]:
-    """Split sorted labels about every `rows`, but never inside a cluster."""
-    bounds = np.unique(label.searchsorted(label[::rows])).tolist()
-    return list(zip(bounds, [*bounds[1:], len(label)]))
-
-
-def _reduce_stored(source: Stored, r: _Reduction, m: int, job: Job) -> Floats:
-    order, out = r.label.argsort(kind="stable"), np.zeros(m * m)
-
-    def fold(run: Span) -> None:
-        items = order[run[0] : run[1]]
-        _reduce(
-            source.data, source.start[items], items, (0, source.n), r, out, 0, np.zeros(source.n)
+@kernel
+def _to_ward_heights(out: Floats, start: Ints, rows: Span, size: Floats, variance: Floats) -> None:
+    for a in range(rows[0], rows[1]):
+        sizes, variances, own_size, own_variance = (
+            size[a + 1 :],
+            variance[a + 1 :],
+            size[a],
+            variance[a],
         )
-
-    job.map(
-        "cluster distances", fold, _runs_of_clusters(r.label[order], SLICE // 8 // source.n + 1)
-    )
-    return out
+        means = window(out, start[a] + a + 1, len(sizes))
+        for k in range(len(means)):
+            means[k] = ward_height(means[k], own_variance + variances[k], own_size, sizes[k])
 
 
-def _reduce_run(shared: tuple[Points, _Reduction], run: Span, job: Job) -> Floats:
-    points, r = shared
-    first, last = r.label[run[0]], r.label[run[1] - 1]
-    shift = r.out_start[first] + first
-    out, sums = np.zeros(r.out_start[last] + len(r.out_start) - shift), np.zeros(2048)
-    for rows in spans(run[1], 96, run[0]):
-        for columns in spans(points.n, 2048, rows[0] // 8 * 8):
+def _reduce_run(
+    shared: tuple[Source, _Reduction, Ints, int], run: Span, job: Job
+) -> tuple[Floats, Span]:
+    source, r, order, m = shared
+    items = order[run[0] : run[1]]
+    top = r.label[items[0]]
+    corner = top, 0 if isinstance(source, Stored) else top
+    out = np.zeros((r.label[items[-1]] + 1 - top, m - corner[1]))
+    if isinstance(source, Stored):
+        for first, end in spans(len(items), 256):
             job.check()
-            _reduce(*block(points, rows, columns), np.arange(*rows), columns, r, out, shift, sums)
-    return out
-
-
-def _reduce_points(points: Points, r: _Reduction, m: int, job: Job) -> Floats:
-    order = r.label.argsort(kind="stable")
-    r = r._replace(label=r.label[order], weight=r.weight[order])
-    points = points.take(order)
-    if isinstance(points, formulas.Euclidean):
-        points = formulas.FusedEuclidean(*points)
-    out, runs = np.empty(m * (m + 1) // 2), _runs_of_clusters(r.label, 48)
-
-    def keep(index: int, values: Floats) -> None:
-        first = r.label[runs[index][0]]
-        out[r.out_start[first] + first :][: len(values)] = values
-
-    job.spread("cluster distances", _reduce_run, (points, r), runs, worth_sending(points), keep)
-    return out
+            some, sums = items[first:end], np.zeros(source.n)
+            _reduce(source.data, source.start[some], some, (0, source.n), r, out, corner, sums)
+        return out, corner
+    sums = np.zeros(_COLUMNS)
+    for rows in spans(run[1], 96, run[0]):
+        for columns in spans(source.n, _COLUMNS, rows[0] // 8 * 8):
+            job.check()
+            _reduce(
+                *block(source, rows, columns), order[slice(*rows)], columns, r, out, corner, sums
+            )
+    return out, corner
 
 
 def cluster_matrix(members: Members, label: Ints, live: Ints, job: Job) -> Stored:
-    source, m, stored = members.source, len(live), isinstance(members.source, Stored)
-    # Computed distances come sorted by cluster, and fill a triangle that has room for its diagonal.
-    start = np.arange(m) * m - (0 if stored else np.arange(m).cumsum())
-    r = _Reduction(members.rule, members.squares, label, members.weight, start)
-    out = (
-        _reduce_stored(source, r, m, job)
-        if isinstance(source, Stored)
-        else _reduce_points(source, r, m, job)
-    )
-    if stored or members.rule == WARD:
-        parts = stored, members.rule, members.size[live], members.variance[live]
-        job.map("cluster distances", lambda rows: _finish(out, start, rows, *parts), spans(m, 64))
-    return Stored(read_only(out), start, stored, 0)
+    """The heights between the clusters in the slots `live`, which `label` numbers."""
+    source, m, order = members.source, len(live), label.argsort(kind="stable")
+    # Runs of about 64 items, which never end inside a cluster.
+    bounds = np.unique(label[order].searchsorted(label[order[::64]])).tolist()
+    by_item = label, members.weight, members.share
+    if isinstance(source, Points):  # sorted by cluster, a tile's rows are consecutive
+        source, by_item = source.take(order), (label[order], by_item[1][order], by_item[2][order])
+        order = np.arange(source.n)
+        if isinstance(source, formulas.Euclidean):
+            source = formulas.FusedEuclidean(*source)
+    out, start, lock = np.zeros(m * (m - 1) // 2), condensed_starts(m), threading.Lock()
+
+    def keep(_: int, part: tuple[Floats, Span]) -> None:
+        with lock:
+            _deposit(members.rule, *part, out, start)
+
+    shared = source, _Reduction(members.rule, members.squares, *by_item), order, m
+    runs = list(zip(bounds, [*bounds[1:], source.n]))
+    job.spread("cluster distances", _reduce_run, shared, runs, worth_sending(source), keep)
+    if members.rule == WARD:
+        parts = members.size[live], members.variance[live]
+        job.map(
+            "cluster distances",
+            lambda rows: _to_ward_heights(out, start, rows, *parts),
+            spans(m, 256),
+        )
+    return from_condensed(out, m)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._distance.source import Source, Stored, distance
-from ..._neighbors.lists import Lists, front
+from ..._neighbors.lists import Lists
 from ..._neighbors.search import Search
 from ..._runtime.arrays import Floats, Ints
 from ..._runtime.jit import helper, kernel
@@ -20,7 +20,7 @@ from ..._runtime.memory import require_memory
 from ..._runtime.unionfind import find, number_sets
 from ..heap import Heap, change, new_heap, remove
 from ..margin import Tied
-from ..merges import record
+from ..merges import name_items, record
 
 _MOST_ROUNDS = 64  # on one set of lists
 _SCOUTS = 32  # one point in this many searches first, to give the others a limit
@@ -36,21 +36,18 @@ class _Forest(NamedTuple):
 
 @kernel
 def _find_exits(source: Source, lists: Lists, f: _Forest, points: Ints) -> None:
-    for p in points:
-        if f.target[p] < 0 or f.label[f.target[p]] != f.label[p]:
+    for point in points:
+        p = np.uint64(point)
+        if f.target[p] < 0 or f.label[np.uint64(f.target[p])] != f.label[p]:
             continue
         target, gap = -1, math.inf
-        for entry in range(np.uint64(p * lists.k), np.uint64((p + 1) * lists.k)):
-            other = np.uint64(lists.index[entry])
-            lists.value[entry] = math.inf if f.label[other] == f.label[p] else lists.value[entry]
-        while True:
-            least = front(lists, p)
-            if lists.value[least] == math.inf or lists.index[least] == target:
+        for entry in range(np.uint64(point * lists.k), np.uint64((point + 1) * lists.k)):
+            other, value = np.int64(lists.index[entry]), lists.value[entry]
+            if value >= gap:
                 break
-            target, gap = np.int64(lists.index[least]), lists.value[least]
-            if f.exact:
-                break
-            lists.value[least] = gap = distance(source, p, target)
+            if f.label[np.uint64(other)] != f.label[p]:
+                value = value if f.exact else distance(source, point, other)
+                target, gap = (other, value) if value < gap else (target, gap)
         f.target[p], f.gap[p] = target, gap
 
 
@@ -140,7 +137,9 @@ class _Rounds:
         self.search.relabel(self.forest.label)
         for scouting in (True, False):
             some = points[::_SCOUTS].copy() if scouting else self.doubtful(points, best)
-            self.search.again(self.lists, some, best[self.forest.label[some]])
+            self.search.again(
+                self.lists, some, best[self.forest.label[some]], 8 if self.forest.all_ties else 2
+            )
             self.forest.target[some] = some
             self.look(some, best)
         return self.doubtful(points, best)
@@ -161,7 +160,7 @@ class _Rounds:
         numbers = number_sets(parent)
         numbers.take(forest.label, out=forest.label, mode="clip")
         self.components = int(numbers.max()) + 1
-        return edges[:count].copy()
+        return name_items(edges[:count], self.search.order)
 
     def search_again(self) -> None:
         self.lists = self.search.all(self.forest.label)
@@ -184,7 +183,6 @@ def spanning_merges(source: Source, all_ties: bool, job: Job) -> Floats:
             rounds.search_again()
             age = 0
     edges = np.concatenate(found)
-    edges[:, :2] = rounds.search.order[edges[:, :2].astype(np.int64)]
     return prim_order(edges, n) if all_ties else edges
 
 

@@ -1,7 +1,7 @@
 """Reducible rules under any metric: most merges from neighbour lists, the rest from a small matrix.
 
 One pass over all pairs finds the lists. A second reduces all pairs to the distances between the
-clusters that survive, and the dense engine finishes.
+clusters that survive. That repeats on their matrix until the dense engine can finish quickly.
 """
 
 import numpy as np
@@ -9,19 +9,20 @@ import numpy as np
 from ..._distance.source import Points, Source, Stored
 from ..._neighbors.search import Search
 from ..._runtime.arrays import Floats
-from ..._runtime.jit import kernel
 from ..._runtime.job import SLICE, Job
 from ..._runtime.memory import available, require_memory
 from ..._runtime.unionfind import number_sets
 from ..dense.engine import ADVICE, dense_merges
 from ..dense.table import pool_size
 from ..margin import IGNORE_TIES, Margin
+from ..merges import name_items
 from ..rules import WARD, Method
 from . import reciprocal
 from .clusters import Members
 from .reduction import cluster_matrix
 
 _SAMPLE = 2000
+_DENSE_BELOW = 4500  # survivors; more go through both passes again
 
 
 def _list_length(n: int) -> int:
@@ -36,19 +37,21 @@ def _merge_from_lists(
     if method.rooted:
         np.sqrt(lists.value, out=lists.value)
         np.sqrt(lists.limit, out=lists.limit)
+    size = sizes[search.order]
     members = Members(
         rule=method.rule,
-        size=sizes[search.order],
+        size=size,
         item=search.order,
         source=search.source,
         squares=method.geometric,
+        share=0.5 / size if isinstance(search.source, Stored) else np.full(n, 0.5),
         weight=np.ones(n),
         following=np.arange(n),
         variance=np.zeros(n),
     )
     # Ward's height between repeated items is more than their distance.
-    exact = search.exact and (method.rule != WARD or sizes.max() == 1)
-    chain = reciprocal.new_chain(lists, exact, np.zeros(n))
+    exact = search.exact and (method.rule != WARD or (members.share * size == 0.5).all())
+    chain = reciprocal.new_chain(lists, exact)
     features = search.source.features if isinstance(search.source, Points) else 16
     reciprocal.exhaust(members, lists, chain, margin, SLICE // (256 * (features + 16)) + 1, job)
     if 10 * chain.state[reciprocal.DONE] < n and search.sharpen():
@@ -57,9 +60,8 @@ def _merge_from_lists(
 
 
 def _require_room(source: Source, survivors: int) -> None:
-    matrix = survivors**2 * (8 if isinstance(source, Stored) else 4)
     purpose = f"Clustering {source.n:,} rows, with a matrix of about {survivors:,} clusters,"
-    require_memory(matrix + 8 * pool_size(survivors), purpose, source.n, ADVICE)
+    require_memory(4 * survivors**2 + 8 * pool_size(survivors), purpose, source.n, ADVICE)
 
 
 def _refuse_early(source: Source, method: Method, job: Job) -> None:
@@ -79,24 +81,21 @@ def survivor_merges(
     source: Source, method: Method, sizes: Floats, margin: Margin, job: Job
 ) -> Floats:
     _refuse_early(source, method, job)
-    members, chain = _merge_from_lists(
-        Search(source, _list_length(source.n), job), method, sizes, margin, job
-    )
-    merges, live = chain.merges[: chain.state[reciprocal.DONE]], reciprocal.survivors(chain.parent)
-    if len(live) > 1:
+    item, found = np.arange(source.n), []
+    while not found or source.n >= _DENSE_BELOW:
+        search = Search(source, _list_length(source.n), job)
+        members, chain = _merge_from_lists(search, method, sizes, margin, job)
+        live = reciprocal.survivors(chain.parent)
+        if isinstance(source, Stored) and 4 * len(live) > 3 * source.n:
+            break  # another matrix would cost more than it saves
+        item = item[search.order]
+        found.append(name_items(chain.merges[: chain.state[reciprocal.DONE]], item))
+        item, sizes, method = item[live], members.size[live], Method(method.rule)
+        if len(live) == 1:
+            break
         _require_room(source, len(live))
-        matrix = cluster_matrix(members, number_sets(chain.parent), live, job)
-        rest = dense_merges(matrix, Method(method.rule), job, members.size[live], margin)
-        rest[:, :2] = live[rest[:, :2].astype(np.int64)]
-        _raise_to_parts(rest, chain.floor)
-        merges = np.concatenate((merges, rest))
-    merges[:, :2] = members.item[merges[:, :2].astype(np.int64)]
-    return merges
-
-
-@kernel
-def _raise_to_parts(merges: Floats, floor: Floats) -> None:
-    """Rounding must not put a merge below its parts. The first slot keeps the union."""
-    for step in range(len(merges)):
-        a, b = int(merges[step, 0]), int(merges[step, 1])
-        merges[step, 2] = floor[a] = max(merges[step, 2], floor[a], floor[b])
+        source = cluster_matrix(members, number_sets(chain.parent), live, job)
+        del search, members
+    if len(item) > 1:
+        found.append(name_items(dense_merges(source, method, job, sizes, margin), item))
+    return np.concatenate(found)
