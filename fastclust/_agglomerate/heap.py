@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._runtime.arrays import Floats, Ints
-from .._runtime.jit import helper
+from .._runtime.jit import helper, subroutine
 
 
 class Heap(NamedTuple):
@@ -24,7 +24,7 @@ def new_heap(n: int) -> Heap:
     return Heap(np.empty(n), np.arange(n), np.arange(n))
 
 
-@helper
+@subroutine
 def sift(heap: Heap, count: int, at: int, item: int, key: float, may_rise: bool) -> None:
     """Put `item` at place `at`, then move it to where its key belongs."""
     while True:

@@ -6,7 +6,7 @@ Engines emit rows of (an item in one cluster, an item in the other, height).
 import numpy as np
 
 from .._runtime.arrays import Floats, Ints
-from .._runtime.jit import helper, kernel
+from .._runtime.jit import compile_quickly, helper, kernel
 from .._runtime.rows import take_rows
 from .._runtime.simd import prefetch
 from .._runtime.unionfind import find
@@ -59,6 +59,7 @@ def to_linkage(merges: Floats, keep_sides: bool = False) -> Floats:
 @kernel
 def _relabel(merges: Floats, sets: Ints, keep_sides: bool, Z: Floats) -> None:
     # An item's parent, node and size share a cache line, so items go by four times their number.
+    compile_quickly()
     n = len(merges) + 1
     for item in range(n):
         sets[4 * item], sets[4 * item + 1], sets[4 * item + 2] = 4 * item, item, 1

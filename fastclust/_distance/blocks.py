@@ -114,7 +114,8 @@ def condense(points: Points, job: Job, out: Floats | None = None) -> Floats:
     n = points.n
     pairs = n * (n - 1) // 2
     if out is None:
-        require_memory(8 * pairs, f"Storing the distances of {n:,} rows", n)
+        if n > 1000:
+            require_memory(8 * pairs, f"Storing the distances of {n:,} rows", n)
         out = np.empty(pairs)
     start = condensed_starts(n)
     if pairs * (points.features + 8) < SLICE // 8 and not job.progress:

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime.arrays import Floats, as_floats, require_table
+from .._runtime.arrays import Floats, as_floats, read_only, require_table
 from .._runtime.jit import kernel
 from .._runtime.job import SLICE, Job, spans
 from .._runtime.memory import require_memory
+from .._runtime.simd import LANES, filled, highest, lane_numbers, load, maximum, where
 from .blocks import bad_distance, condense
 from .formulas import FALLIBLE
 from .metrics import canonical, prepare
@@ -41,7 +42,7 @@ def as_input(y: Any, metric: Any) -> tuple[Floats, Any]:
             f"at least 2 rows are needed, not {len(array)}."
         )
     require_table(array, "y", 2)
-    if metric != "precomputed" and looks_like_distances(array):
+    if array.shape[0] == array.shape[1] and metric != "precomputed" and looks_like_distances(array):
         warnings.warn(
             "The symmetric non-negative hollow observation matrix looks suspiciously like an "
             'uncondensed distance matrix. If it is one, pass metric="precomputed".',
@@ -71,7 +72,7 @@ def to_source(
     if metric == "precomputed":
         return _check_condensed(array, job) if array.ndim == 1 else _check_square(array, job)
     if callable(metric):
-        return _check_condensed(call_on_pairs(array, metric, options or {}, job), job)
+        return _check_condensed(read_only(call_on_pairs(array, metric, options or {}, job)), job)
     return prepare(array, metric, options or {})
 
 
@@ -84,38 +85,34 @@ def to_stored(source: Source, job: Job) -> Stored:
         return source
     data = condense(source, job)
     if isinstance(source, FALLIBLE):
-        return _check_condensed(data, job, source.exponent)
+        return _check_condensed(read_only(data), job, source.exponent)
     return from_condensed(data, source.n, source.exponent)
 
 
 @kernel
-def _extremes(bits: Any, first: int, end: int, out: Any) -> None:
-    """The least and greatest bit pattern, which vectorises. A float's sign makes it negative."""
-    part = bits[first:end]
-    low = high = part[0]
-    for k in range(len(part)):
-        low, high = min(low, part[k]), max(high, part[k])
-    out[0], out[1] = low, high
+def _greatest(data: Floats, first: int, end: int) -> float:
+    """The greatest value, or infinity if any is negative or NaN."""
+    whole, high = end - (end - first) % LANES, filled(lane_numbers(), 0.0)
+    for at in range(first, whole, LANES):
+        values = load(data, at)
+        high = maximum(high, where(values >= 0.0, values, math.inf))
+    greatest = highest(high)
+    while whole < end:
+        greatest = maximum(greatest, data[whole] if data[whole] >= 0 else math.inf)
+        whole += 1
+    return greatest
 
 
 def _value_range(data: Floats, job: Job) -> tuple[float, float]:
-    """The least and the greatest value; NaN or infinite if any value is."""
-    bits = data.view(np.int64 if data.itemsize == 8 else np.int32)
-
-    def extremes(span: tuple[int, int]) -> list[float]:
-        out = np.empty(2, data.dtype)
-        _extremes(bits, *span, out.view(bits.dtype))
-        low, high = out.tolist()
-        if math.copysign(1.0, low) < 0:  # negative patterns order backwards
-            part = data[span[0] : span[1]]
-            return [float(part.min()), float(part.max())]
-        return [low, high]
-
+    """The least value if that is negative, and the greatest; NaN or infinite if any value is."""
     if len(data) <= SLICE // 8:
-        low, high = extremes((0, len(data)))
-        return low, high
-    parts = np.array(job.map("checking", extremes, spans(len(data), SLICE // 8)))
-    return parts.min(), parts.max()
+        high = _greatest(data, 0, len(data))
+    else:
+        high = max(job.map("checking", lambda s: _greatest(data, *s), spans(len(data), SLICE // 8)))
+    if high < math.inf:
+        return 0.0, high
+    parts = np.array([(data[a:b].min(), data[a:b].max()) for a, b in spans(len(data), SLICE)])
+    return float(parts.min()), float(parts.max())
 
 
 def _clean(data: Floats, start: Any, job: Job) -> tuple[Floats, int, float]:
@@ -137,15 +134,14 @@ def _clean(data: Floats, start: Any, job: Job) -> tuple[Floats, int, float]:
         original, data = data, np.empty(len(data))
         for first, end in spans(len(data), SLICE):
             data[first:end] = np.ldexp(np.maximum(original[first:end], 0.0), -exponent)
+        data = read_only(data)
     return data, exponent, noise
 
 
 def _check_condensed(data: Floats, job: Job, exponent: int = 0) -> Stored:
     start = condensed_starts(rows_of_condensed(len(data)))
     clean, more, _ = _clean(data, start, job)
-    if clean.flags.writeable:
-        return from_condensed(clean, len(start), exponent + more)
-    return Stored(clean, start, False, exponent)
+    return Stored(clean, start, False, exponent + more)
 
 
 def _check_square(matrix: Floats, job: Job) -> Stored:

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from .._runtime.arrays import Floats, require_finite
-from .._runtime.jit import kernel
+from .._runtime.jit import compile_quickly, kernel
 from .._runtime.job import SLICE
+from .._runtime.simd import absolute, maximum
 
 _SAFE = 2.0**100
 
@@ -19,21 +20,23 @@ def exponent_for(magnitude: float) -> int:
 @kernel
 def _half_spread(rows: Floats, first: int, end: int) -> float:
     """Half the widest gap from row 0 in any column; infinite if a value is not finite."""
-    widest = 0
+    compile_quickly()
+    widest = poison = 0.0
     for i in range(first, end):
+        in_row = total = 0.0
         for k in range(rows.shape[1]):
-            # Bit patterns order as the numbers do, put NaN on top, and vectorise.
-            widest = max(
-                widest, np.float64(abs(0.5 * rows[i, k] - 0.5 * rows[0, k])).view(np.int64)
-            )
-    return np.int64(min(widest, 0x7FF << 52)).view(np.float64)
+            gap = absolute(0.5 * rows[i, k] - 0.5 * rows[0, k])
+            in_row, total = maximum(in_row, gap), total + 0.0 * gap
+        widest, poison = maximum(widest, in_row), poison + total
+    return widest if poison == 0 else math.inf
 
 
 def half_spread(rows: Floats, name: str = "X") -> float:
     """Check that observations are finite, and return how far apart they lie."""
     n, d = rows.shape
-    widest, step = 0.0, SLICE // d + 1
-    for first in range(0, n, step):
+    step = SLICE // d + 1
+    widest = _half_spread(rows, 0, min(step, n))
+    for first in range(step, n, step):
         widest = max(widest, _half_spread(rows, first, min(first + step, n)))
     if widest == math.inf:
         require_finite(rows, name)

@@ -4,12 +4,13 @@ A source's values are the true distances divided by 2 ** exponent, which keeps t
 within range whatever the data's scale.
 """
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._runtime.arrays import Floats, Ints, read_only
-from .._runtime.jit import generic, kernel
+from .._runtime.jit import compile_quickly, generic, kernel
 from .._runtime.simd import LANES, Vec, lane, load, prefetch, store
 from .tile import Tile, pack, split
 
@@ -49,7 +50,9 @@ class Points(NamedTuple):
 Source = Stored | Points
 
 
+@functools.lru_cache(4)
 def condensed_starts(n: int) -> Ints:
+    """Kept, as it costs a twentieth of a small job. Nothing may write to it."""
     start = np.arange(n - 1, -1, -1)
     start[0] = -1
     return np.add.accumulate(start, out=start)
@@ -97,12 +100,14 @@ def read_row(source: Any, item: int, column: int, items: Ints, first: int, out: 
 def _read_stored_row(
     source: Stored, item: int, column: int, items: Ints, first: int, out: Floats
 ) -> None:
+    compile_quickly()
     data, start = source.data, source.start
     if not source.symmetric:
-        # Each of these is a cache miss, so ask early.
-        for c in range(first, column):
-            prefetch(data, start[np.uint64(items[np.uint64(min(c + 32, column))])] + item)
-            out[np.uint64(c)] = data[np.uint64(start[np.uint64(items[np.uint64(c)])] + item)]
+        ahead = max(first, column - 32) if len(data) > 1 << 21 else first
+        for c in range(np.uint64(first), np.uint64(column)):
+            if c < np.uint64(ahead):  # in a large matrix each of these is a cache miss
+                prefetch(data, start[np.uint64(items[c + np.uint64(32)])] + item)
+            out[c] = data[np.uint64(start[np.uint64(items[c])] + item)]
         first = column + 1
     base = start[item]
     for run in range(first, len(items), 8 * LANES):
@@ -159,7 +164,7 @@ def fill(
                     store(out, start[rows[2] - top] + j, parts[2])
                     store(out, start[rows[3] - top] + j, parts[3])
                     continue
-                for cell in range(4 * LANES):
-                    row, column = rows[cell // LANES], j + cell % LANES
-                    if max(left, (row + 1) * upper) <= column < right:
-                        out[start[row - top] + column] = lane(parts[cell // LANES], cell % LANES)
+                for r in range(min(4, last + 1 - i)):
+                    at, values = start[i + r - top], parts[r]
+                    for column in range(max(j, left, (i + r + 1) * upper), min(j + LANES, right)):
+                        out[np.uint64(at + column)] = lane(values, column - j)

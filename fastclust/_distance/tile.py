@@ -13,21 +13,28 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from .._runtime import simd
-from .._runtime.arrays import Floats
+from .._runtime.arrays import Floats, read_only
+from .._runtime.jit import compile_quickly, kernel
 from .._runtime.simd import LANES, Vector
 
 Tile = tuple[Any, Floats, int]
 
 
-def pack(rows: Floats, dtype: Any = np.float64) -> Floats:
+@kernel
+def _transpose(rows: Floats, panels: Floats) -> None:
+    compile_quickly()
+    width = panels.shape[2]
+    for panel in range(len(panels)):
+        for lane in range(min(width, len(rows) - panel * width)):
+            for k in range(rows.shape[1]):
+                panels[panel, k, lane] = rows[np.uint64(panel * width + lane), k]
+
+
+def pack(rows: Floats) -> Floats:
     """Regroup points as [panel, feature, lane], a cache line of points wide, padded with zeros."""
-    n, d = rows.shape
-    width = 8 * LANES // np.dtype(dtype).itemsize
-    whole, rest = divmod(n, width)
-    panels = aligned_zeros((whole + (rest > 0), d, width), dtype)
-    panels[:whole] = rows[: n - rest].reshape(whole, width, d).transpose(0, 2, 1)
-    if rest:
-        panels[whole, :, :rest] = rows[n - rest :].T
+    (n, d), width = rows.shape, 8 * LANES // rows.itemsize
+    panels = aligned_zeros((-(-n // width), d, width), rows.dtype)
+    _transpose(read_only(rows), panels)
     return panels
 
 

@@ -139,7 +139,7 @@ def sweep_part(
     """Lists of lower bounds, for the centres in order of their labels."""
     shortlist = reduce_precision(centres, labels)
     n, d = shortlist.rows.shape
-    panels, lists = pack(shortlist.rows, np.float32), new_lists(n, k)
+    panels, lists = pack(shortlist.rows), new_lists(n, k)
     limit = np.full(n + _WIDTH, math.inf, np.float32)
     limit[n:] = 0.0
     height = _HEIGHT * max(8192 // d, 2)  # rows that stay in cache while panels stream past

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import overload, register_jitable
+from numba.extending import intrinsic, overload, register_jitable
 
 from .cache import KernelCache
 
@@ -28,6 +28,21 @@ def kernel(function: F) -> F:
 def helper(function: F) -> F:
     """Let kernels call this function. It is inlined, so passing it state costs nothing."""
     return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def subroutine(function: F) -> F:
+    """A helper that is not inlined: for a long one with many callers, which then compile sooner."""
+    return cast(F, register_jitable(**_OPTIONS)(function))
+
+
+@intrinsic
+def compile_quickly(_: Any) -> Any:
+    """Keep LLVM from unrolling or vectorising this function's loops, where that gains nothing."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.function.attributes.add("optsize")
+
+    return numba.types.void(), lower
 
 
 def generic(function: Callable[..., Any]) -> Any:

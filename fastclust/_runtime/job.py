@@ -45,7 +45,9 @@ class Job:
     ) -> None:
         if device not in ("cpu", "cuda"):
             raise ValueError(f'device must be "cpu" or "cuda", not {device!r}.')
-        self._workers = None if workers in (None, -1) else as_count(workers, "workers", 1)
+        self._workers = (
+            None if workers is None or workers == -1 else as_count(workers, "workers", 1)
+        )
         if device == "cuda":
             require("cupy", "cuda")
         if client is not None:

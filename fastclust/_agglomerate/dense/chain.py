@@ -2,10 +2,10 @@
 
 from ..._distance.source import Source
 from ..._runtime.arrays import Floats
-from ..._runtime.jit import helper, kernel
+from ..._runtime.jit import compile_quickly, helper, kernel
 from ..._runtime.simd import LANES, bits, load, window
 from ..margin import Margin, reach, watches_ties
-from ..rules import SINGLE, Method
+from ..rules import SINGLE
 from .table import (
     CURSOR,
     DEPTH,
@@ -35,10 +35,19 @@ def _has_runner_up(row: Floats, dead: Floats, limit: float) -> bool:
 
 
 @kernel
-def follow_chain(source: Source, memory: Memory, method: Method, margin: Margin, steps: int) -> int:
+def follow_chain(
+    source: Source,
+    memory: Memory,
+    rule: int,
+    rooted: bool,
+    relative: float,
+    absolute: float,
+    steps: int,
+) -> int:
     """Take some steps. Return the merges done so far, or -1 on meeting a tie within the margin."""
+    compile_quickly()
     table = open_table(memory)
-    state, chain = table.state, table.spare
+    state, chain, margin = table.state, table.spare, Margin(relative, absolute)
     for _ in range(steps):
         if state[DONE] == len(table.merges):
             break
@@ -49,7 +58,7 @@ def follow_chain(source: Source, memory: Memory, method: Method, margin: Margin,
         depth = state[DEPTH]
         tip, previous = chain[depth - 1], chain[max(depth - 2, 0)]
         for column in (previous, tip):
-            start = fetch(source, table, method.rooted, column, 0)
+            start = fetch(source, table, rooted, column, 0)
         row = window(table.pool, start, state[STRIDE])
         neighbor, height = nearest(row, table.dead, 0)
         if watches_ties(margin) and _has_runner_up(row, table.dead, reach(margin, height)):
@@ -61,7 +70,7 @@ def follow_chain(source: Source, memory: Memory, method: Method, margin: Margin,
             if depth >= SPARE_ROWS and table.row[deep] > 0 and table.born[deep] == 0:
                 release(table, deep)
             continue
-        merge(table, method.rule, min(tip, previous), max(tip, previous), height)
+        merge(table, rule, min(tip, previous), max(tip, previous), height)
         state[DEPTH] = depth - 2
         if tidy(source, table):
             state[CURSOR] = 0
@@ -73,6 +82,7 @@ def follow_chain(source: Source, memory: Memory, method: Method, margin: Margin,
 @kernel
 def grow_tree(source: Source, memory: Memory, steps: int) -> int:
     """Add some points to the spanning tree, which lives in column 0."""
+    compile_quickly()
     table = open_table(memory)
     state = table.state
     for _ in range(min(steps, len(table.merges) - state[DONE])):

@@ -28,36 +28,42 @@ ADVICE = (
 )
 
 
+def _fit_in_memory(source: Source, needed: int, job: Job) -> Source:
+    n, purpose = source.n, f"Clustering {source.n:,} rows"
+    if not isinstance(source, Points):
+        require_memory(needed, purpose, n, ADVICE)
+        return source
+    if source.features <= _ON_DEMAND_FEATURES and not isinstance(source, FALLIBLE):
+        require_memory(needed, purpose, n, ADVICE)
+        return source.take(np.arange(n))  # the table rearranges the panels
+    require_memory(needed + 4 * n * n, purpose, n, ADVICE)
+    return to_stored(source, job)
+
+
 def dense_merges(
     source: Source,
     method: Method,
     job: Job,
-    sizes: Floats | float = 1.0,
+    sizes: Floats | None = None,
     margin: Margin = IGNORE_TIES,
 ) -> Floats:
     """SciPy's merges, in the order found. Items may be clusters already, of the given sizes."""
-    n = source.n
-    needed = 0 if method.rule == SINGLE else 8 * pool_size(n)
-    purpose = "Clustering these rows"
-    if isinstance(source, Points):
-        narrow = source.features <= _ON_DEMAND_FEATURES
-        if n >= _ON_DEMAND_ROWS and narrow and not isinstance(source, FALLIBLE):
-            source = source.take(np.arange(n))  # the table rearranges the panels
-        else:
-            require_memory(needed + 4 * n * n, purpose, n, ADVICE)
-            source = to_stored(source, job)
-    require_memory(needed, purpose, n, ADVICE)
-    memory = new_memory(n, 4 * n + 128 if method.rule == SINGLE else pool_size(n))
-    memory[1][:n] = sizes
+    n, rule = source.n, method.rule
+    pool = 4 * n + 128 if rule == SINGLE else pool_size(n)
+    if n >= _ON_DEMAND_ROWS:
+        source = _fit_in_memory(source, 8 * pool, job)
+    elif isinstance(source, Points):
+        source = to_stored(source, job)
+    memory = new_memory(n, pool, sizes)
     steps = SLICE // (4 * n) + 1
-    if method.rule == SINGLE:
+    if rule == SINGLE:
         call: tuple[Any, ...] = grow_tree, source, memory, steps
     elif method.reducible:
-        call = follow_chain, source, memory, method, margin, steps
+        call = follow_chain, source, memory, *method, *margin, steps
     else:
-        heap = np.empty(2 * n + 32, np.int64), np.zeros(2 * n + 32)
-        call = pop_closest, source, memory, method, *heap, steps
-    if n >= _SCOUT_ROWS and method.rule != SINGLE and job.workers > 1:
+        heap = np.empty(2 * n + 32, np.int64), np.zeros(3 * n + 48)
+        call = pop_closest, source, memory, *method, *heap, steps
+    if n >= _SCOUT_ROWS and rule != SINGLE and job.workers > 1:
         with scouting(memory):
             finished = job.resume("merging", n - 1, *call)
     else:

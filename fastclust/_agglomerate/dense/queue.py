@@ -6,10 +6,9 @@ distance to all of them. A bound is checked only when it is the least of all.
 
 from ..._distance.source import Source, distance
 from ..._runtime.arrays import Floats, Ints
-from ..._runtime.jit import helper, kernel
-from ..._runtime.simd import LANES, bits, first_bit, load, sqrt, window
+from ..._runtime.jit import compile_quickly, helper, kernel
+from ..._runtime.simd import LANES, bits, first_bit, load, sqrt, store, where, window
 from ..heap import Heap, change, heapify, remove
-from ..rules import Method
 from .table import (
     BUILT,
     CURSOR,
@@ -37,10 +36,10 @@ def _between(source: Source, table: Table, rooted: bool, x: int, y: int) -> floa
 
 @helper
 def _note_merge(
-    table: Table, heap: Heap, count: int, candidate: Ints, bound: Floats, x: int, y: int
+    table: Table, heap: Heap, count: int, candidate: Floats, bound: Floats, x: int, y: int
 ) -> None:
-    for z in range(x):
-        candidate[z] = y if candidate[z] == x else candidate[z]
+    for c in range(0, x, LANES):
+        store(candidate, c, where(load(candidate, c) == x, y, load(candidate, c)) + 0.0)
     row = window(table.pool, table.row[y] * table.state[STRIDE], table.state[STRIDE])
     for c in range(0, y, LANES):
         closer = bits(load(row, c) + load(table.dead, c) < load(bound, c))
@@ -53,12 +52,12 @@ def _note_merge(
 
 
 @helper
-def _renumber(table: Table, heap: Heap, count: int, candidate: Ints, bound: Floats) -> None:
+def _renumber(table: Table, heap: Heap, count: int, candidate: Floats, bound: Floats) -> None:
     """Follow a squeeze. `place` is rebuilt anyway, so it serves as scratch."""
     for at in range(count):
         old = heap.item[at]
         heap.item[at] = table.moved[old]
-        heap.place[heap.item[at]] = table.moved[candidate[old]]
+        heap.place[heap.item[at]] = table.moved[int(candidate[old])]
     for at in range(count):
         z = heap.item[at]
         candidate[z], bound[z], heap.place[z] = heap.place[z], heap.key[at], at
@@ -68,34 +67,38 @@ def _renumber(table: Table, heap: Heap, count: int, candidate: Ints, bound: Floa
 def pop_closest(
     source: Source,
     memory: Memory,
-    method: Method,
+    rule: int,
+    rooted: bool,
     ints: Ints,
     floats: Floats,
     steps: int,
 ) -> int:
-    """Take some steps, and return the merges done so far. `ints` and `floats` hold the heap."""
+    """Take some steps, and return the merges done so far. `ints` and `floats` are its state."""
+    compile_quickly()
     table = open_table(memory)
-    state, candidate, room = table.state, table.spare, len(table.dead)
+    state, room = table.state, len(table.dead)
     heap = Heap(window(floats, 0, room), window(ints, 0, room), window(ints, room, room))
-    bound = window(floats, room, room)
+    bound, candidate = window(floats, room, room), window(floats, 2 * room, room)
     for _ in range(steps):
         count = len(table.merges) - state[DONE]
         if count == 0:
             break
         x = heap.item[0] if state[BUILT] else state[CURSOR]
-        y = candidate[x]
+        y = int(candidate[x])
         # A merge fetches x and y in full; a scan needs only the part of x's row above it.
-        merging = state[BUILT] and bound[x] == _between(source, table, method.rooted, x, y)
+        merging = state[BUILT] and bound[x] == _between(source, table, rooted, x, y)
+        for column in (x, y):
+            start = fetch(source, table, rooted, column, 0 if merging else x + 1)
+            if not merging:
+                break
         if merging:
-            for column in (x, y):
-                fetch(source, table, method.rooted, column, 0)
             remove(heap, count, x)
             count -= 1
-            merge(table, method.rule, x, y, bound[x])
+            merge(table, rule, x, y, bound[x])
             _note_merge(table, heap, count, candidate, bound, x, y)
             x = y
         if x < state[WIDTH] - 1:
-            row = window(table.pool, fetch(source, table, method.rooted, x, x + 1), state[STRIDE])
+            row = window(table.pool, start, state[STRIDE])
             candidate[x], bound[x] = nearest(row, table.dead, x + 1)
             if state[BUILT]:
                 change(heap, count, x, bound[x])

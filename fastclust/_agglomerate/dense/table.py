@@ -13,7 +13,7 @@ import numpy as np
 
 from ..._distance.source import Source, move_column, read_row
 from ..._runtime.arrays import Floats, Ints
-from ..._runtime.jit import helper
+from ..._runtime.jit import compile_quickly, helper
 from ..._runtime.simd import (
     LANES,
     bits,
@@ -35,7 +35,7 @@ from ..rules import update
 SPARE_ROWS = 32  # rows that original items may hold at once
 
 # Entries of `Table.state`. The last three are for the algorithm that drives the table.
-WIDTH, STRIDE, ROWS, FREE, DONE, LOGGED, LOG_LIMIT, DEPTH, CURSOR, BUILT = range(10)
+WIDTH, STRIDE, ROWS, FREE, DONE, LOGGED, LOG_LIMIT, SIZED, DEPTH, CURSOR, BUILT = range(11)
 # A request to the scout, and its progress, each in a cache line of its own.
 TICKET, SCOUTED = 24, 40
 BATCH = 128  # log entries between two reports
@@ -69,10 +69,13 @@ def pool_size(n: int) -> int:
     return n * n // 3 + (SPARE_ROWS + 4) * (n + 2 * LANES) + LANES * n
 
 
-def new_memory(n: int, pool: int) -> Memory:
+def new_memory(n: int, pool: int, sizes: Floats | None) -> Memory:
     """What a table is made of. Few arrays make a call cheap, which matters for small n."""
     room = n + 2 * LANES
-    return np.zeros(10 * room + 56, np.int64), np.empty(3 * room + pool), np.empty((n - 1, 3))
+    ints, floats = np.zeros(10 * room + 56, np.int64), np.empty(3 * room + pool)
+    if sizes is not None:
+        floats[:n], ints[10 * room + SIZED] = sizes, True
+    return ints, floats, np.empty((n - 1, 3))
 
 
 @helper
@@ -102,14 +105,15 @@ def view_table(memory: Memory) -> Table:
 
 @helper
 def open_table(memory: Memory) -> Table:
-    """The table in this memory, set up on first use with the sizes that were put at its start."""
+    """The table in this memory, set up on first use."""
+    compile_quickly()
     table = view_table(memory)
     state, n, room = table.state, len(table.merges) + 1, len(table.dead)
     if state[ROWS] == 0:
         for column in range(room):
             table.item[column] = table.unread[column] = column
             table.dead[column] = 0.0 if column < n else math.inf
-            table.size[column] = table.size[column] if column < n else 1.0
+            table.size[column] = table.size[column] if column < n and state[SIZED] else 1.0
         state[ROWS], state[WIDTH], state[STRIDE] = 1, n, _stride(n)
     return table
 
@@ -121,17 +125,9 @@ def _stride(width: int) -> int:
 
 
 @helper
-def _first_entry_after(table: Table, time: int) -> int:
-    low, high = 0, table.state[LOGGED]
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (low, middle) if table.log[middle] >> 32 > time else (middle + 1, high)
-    return low
-
-
-@helper
 def _catch_up(table: Table, row: int, column: int, oldest: int) -> None:
     """Copy a row's entries for the clusters in the log from `oldest` on, meeting the scout."""
+    compile_quickly()
     state, stride, end = table.state, table.state[STRIDE], table.state[LOGGED]
     asked, ready = end - oldest >= 2 * BATCH, oldest
     while end > ready:
@@ -153,9 +149,12 @@ def fetch(source: Source, table: Table, rooted: bool, column: int, first: int) -
 
     The cluster then owns that row, unless only the part from a `first` column above 0 is asked for.
     """
+    compile_quickly()
     state, row = table.state, table.row[column]
     width, stride = state[WIDTH], state[STRIDE]
-    oldest = 0 if row == 0 else _first_entry_after(table, table.seen[column])
+    oldest, newer = state[LOGGED] * (row > 0), (table.seen[column] + 1) << 32
+    while oldest > 0 and table.log[np.uint64(oldest - 1)] >= newer:
+        oldest -= 1
     if state[LOGGED] - oldest >= 2 * BATCH:
         state[TICKET + 1], state[TICKET + 2] = column, stride
         state[TICKET + 3], state[TICKET + 4] = oldest, state[LOGGED]
@@ -242,6 +241,7 @@ def merge(table: Table, rule: int, x: int, y: int, height: float) -> None:
 @helper
 def tidy(source: Source, table: Table) -> bool:
     """After a merge, drop what has died. True if columns moved, and then `moved` tells where."""
+    compile_quickly()
     state, kept = table.state, table.free
     live, old_stride = len(table.merges) + 1 - state[DONE], state[STRIDE]
     squeeze = 4 * live <= 3 * state[WIDTH] and state[WIDTH] > 2 * SPARE_ROWS

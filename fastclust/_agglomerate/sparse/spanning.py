@@ -21,6 +21,7 @@ from ..._runtime.unionfind import find, number_sets
 from ..heap import Heap, change, new_heap, remove
 from ..margin import Tied
 from ..merges import name_items, record
+from ..repeats import looks_tied
 
 _MOST_ROUNDS = 64  # on one set of lists
 _SCOUTS = 32  # one point in this many searches first, to give the others a limit
@@ -111,7 +112,7 @@ def _link(
 class _Rounds:
     def __init__(self, source: Source, all_ties: bool, job: Job) -> None:
         n, self.job = source.n, job
-        self.search = Search(source, 8, job)
+        self.search = Search(source, 32 if all_ties and looks_tied(source) else 8, job)
         self.lists, self.everyone, self.scratch = (
             self.search.all(),
             np.arange(n),
@@ -138,7 +139,10 @@ class _Rounds:
         for scouting in (True, False):
             some = points[::_SCOUTS].copy() if scouting else self.doubtful(points, best)
             self.search.again(
-                self.lists, some, best[self.forest.label[some]], 8 if self.forest.all_ties else 2
+                self.lists,
+                some,
+                best[self.forest.label[some]],
+                self.lists.k if self.forest.all_ties else 2,
             )
             self.forest.target[some] = some
             self.look(some, best)
