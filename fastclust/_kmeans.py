@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._distance.scale import half_spread, rescale
+from ._distance.scale import half_spread, rescale, restore, typical_row
 from ._distance.tile import operands, pack, split
 from ._runtime.arrays import Floats, Ints, as_count, as_floats, read_only, require_table
 from ._runtime.jit import helper, kernel
@@ -49,7 +49,9 @@ class KMeans(Result):
         k, d = self.centers.shape
         columns: dict[Any, Any] = {"size": np.bincount(self.labels), "wss": self.cluster_wss}
         for name, values in zip(self.column_names or range(d), self.centers.T):
-            columns[f"mean {name}" if name in columns else name] = values
+            while name in columns:
+                name = f"mean {name}"
+            columns[name] = values
         title = f"k-means: {k} clusters, within-cluster sum of squares {self.wss:.6g}"
         return Table(title, "cluster", range(k), columns)
 
@@ -193,6 +195,14 @@ def _refine(rows: Floats, labels: Ints, k: int, tolerance: float, job: Job) -> t
             fit.slack[:] = 0.0
 
 
+def independent_streams(rng: Any, count: int) -> list[np.random.Generator]:
+    """One generator for each task, so that results do not depend on which thread takes it."""
+    return [
+        np.random.default_rng(seed)
+        for seed in np.random.default_rng(rng).integers(2**63, size=count)
+    ]
+
+
 def best_labels(rows: Floats, k: int, n_init: int, rng: Any, job: Job) -> tuple[Ints, int]:
     """The best partition found for centred rows, and the passes that it took."""
     tolerance = _SETTLED if len(rows) > 5000 else 0.0
@@ -201,7 +211,7 @@ def best_labels(rows: Floats, k: int, n_init: int, rng: Any, job: Job) -> tuple[
         labels = _seed(rows, k, stream, job, kept)
         return *_refine(rows, labels, k, tolerance, job), labels
 
-    *streams, last = np.random.default_rng(rng).spawn(n_init + 1)
+    *streams, last = independent_streams(rng, n_init + 1)
     starts = job.map("k-means", run, streams, threads=rows.size * k > 1 << 16)
     wss, passes, labels = min(starts, key=lambda start: start[0])
     for jump in range(min(2 * k, _JUMP_BUDGET // (rows.size * k)) if k > 1 else 0):
@@ -214,11 +224,11 @@ def best_labels(rows: Floats, k: int, n_init: int, rng: Any, job: Job) -> tuple[
 
 
 def centre_rows(X: Any) -> tuple[Floats, Floats, int]:
-    """Checked rows, less the first row and divided by 2 ** exponent; that row; that exponent."""
+    """Checked rows, less a typical row and divided by 2 ** exponent; that row; that exponent."""
     table = as_floats(X, "X")
     require_table(table, "X", 1)
     rows, exponent = rescale(table, half_spread(table))
-    return read_only(rows - rows[0]), table[0], exponent
+    return read_only(rows - typical_row(rows)), typical_row(table), exponent
 
 
 def kmeans(
@@ -244,5 +254,6 @@ def kmeans(
     k, n_init = as_count(k, "k", 1, len(rows)), as_count(n_init, "n_init", 1)
     labels, passes = best_labels(rows, k, n_init, rng, Job(workers, progress))
     centers, _, wss = summarise(rows, labels, k)
-    centers, wss = np.ldexp(centers, exponent) + origin, np.ldexp(wss, 2 * exponent)
+    restore(wss, 2 * exponent)
+    centers = np.ldexp(centers, exponent) + origin
     return KMeans(labels, centers, float(wss.sum()), wss, passes, *names_of(X))

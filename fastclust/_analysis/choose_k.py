@@ -11,7 +11,7 @@ from .._agglomerate.rules import METHODS, as_method
 from .._diana import divide
 from .._distance.inputs import as_input, count_items, to_source
 from .._distance.scale import half_spread
-from .._kmeans import best_labels, centre_rows, summarise
+from .._kmeans import best_labels, centre_rows, independent_streams, summarise
 from .._pca.components import elbow, pca
 from .._runtime.arrays import Floats, Ints, as_count, read_only
 from .._runtime.job import Job
@@ -199,7 +199,7 @@ def choose_k(
         scores = cohesion(to_source(array, metric, job), partitions[1:], job).widths().mean(axis=1)
         best = int(scores.argmax())
     else:
-        null, streams = _null_model(recipe, array, reference), rng.spawn(n_refs)
+        null, streams = _null_model(recipe, array, reference), independent_streams(rng, n_refs)
         samples = np.array(job.spread("reference samples", _replicate, null, streams))
         log_w, expected = recipe.log_dispersion(array, partitions, job), samples.mean(axis=0)
         scores, errors = expected - log_w, samples.std(axis=0, ddof=1) * math.sqrt(1 + 1 / n_refs)

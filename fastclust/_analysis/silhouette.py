@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._distance.blocks import Span, strips, whole_rows
-from .._distance.formulas import FALLIBLE
 from .._distance.inputs import as_input, count_items, to_source
 from .._distance.source import Points, Source
 from .._runtime.arrays import Floats, Ints
@@ -94,8 +93,7 @@ def cohesion(source: Source, partitions: Ints, job: Job) -> Cohesion:
     bounds = cell[order].searchsorted(np.arange(len(first)))
     size = np.array([np.bincount(codes, minlength=partitions.max() + 1) for codes in partitions])
     shared = np.ascontiguousarray(partitions[:, first]), size.astype(np.float64)
-    # A metric that can fail keeps the rows' order, so that its error names the right rows.
-    if isinstance(source, Points) and not isinstance(source, FALLIBLE):
+    if isinstance(source, Points):
         cells, back = (
             _Cells(source.take(order), None, bounds, cell[order], *shared),
             order.argsort(),

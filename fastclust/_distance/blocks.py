@@ -1,6 +1,5 @@
 """Streaming over all pairs in blocks, without caring whether distances are stored or computed."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -10,7 +9,6 @@ from .._runtime.arrays import Floats, Ints, read_only
 from .._runtime.jit import kernel
 from .._runtime.job import SLICE, Job, spans
 from .._runtime.memory import require_memory
-from .formulas import FALLIBLE
 from .source import Points, Source, Stored, condensed_starts, fill
 
 Span = tuple[int, int]
@@ -28,15 +26,11 @@ def _compute(source: Points, rows: Span, columns: Span, upper: bool) -> tuple[Fl
     left, right = columns
     width = right - left
     size = (rows[1] - rows[0]) * width
-    fallible = isinstance(source, FALLIBLE)
-    data = np.zeros(size) if fallible else np.empty(size)
+    data = np.empty(size)
     start = np.arange(-left, size - left, width)
     fill(source, rows[0], left, right, data, start, upper)
     if not upper and right >= rows[1]:  # a formula may not give the diagonal as 0
         data[rows[0] :: width + 1] = 0.0
-    if fallible and not (data.min() >= 0 and data.max() < math.inf):
-        cell = int(np.argmin((data >= 0) & (data < math.inf)))
-        raise bad_distance(rows[0] + cell // width, left + cell % width, data[cell])
     return data, start
 
 
@@ -93,20 +87,6 @@ def square(source: Source, job: Job, order: Ints | None = None, width: int = 0) 
 
     job.map("distances", copy, strips(source))
     return matrix
-
-
-def bad_distance(i: int, j: int, value: float) -> ValueError:
-    rule = "must not be negative" if -math.inf < value < 0 else "must contain only finite values"
-    return ValueError(
-        f"The condensed distance matrix {rule}. The distance between rows {i} and {j} is {value}."
-    )
-
-
-def block_shape(source: Source) -> tuple[int, int]:
-    """Rows and columns of a block that stays in cache and takes a moment at most."""
-    if isinstance(source, Stored):
-        return 256, 4096
-    return 64, max(64, min(1024, SLICE // source.features // 512 * 8))
 
 
 def condense(points: Points, job: Job, out: Floats | None = None) -> Floats:

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from .._runtime.arrays import Floats
 from .._runtime.elementary import exp, log
 from .._runtime.jit import helper
@@ -235,5 +237,14 @@ def Yule(points: Points, tile: Tile) -> Vec:
     return 2.0 * (x * y) / maximum(both * neither + x * y, _TINY)
 
 
-# These can be undefined or negative for a pair of finite points, so their values are checked.
-FALLIBLE = (BrayCurtis, Canberra, Dice, Minkowski, SokalSneath, StandardizedEuclidean)
+def may_fail(points: Points) -> bool:
+    """Whether some pair's distance could be undefined, infinite or negative."""
+    rows = points.rows[:, : points.features]
+    if isinstance(points, BrayCurtis | Dice | SokalSneath):
+        greatest = 1.0 if isinstance(points, Dice) else 1e300
+        return rows.min() < 0 or rows.max() > greatest or np.count_nonzero(~rows.any(axis=1)) > 1
+    if isinstance(points, StandardizedEuclidean):
+        return np.min(points.weights) < 1e-200  # type: ignore[arg-type]
+    if isinstance(points, Canberra):
+        return np.abs(rows).max() > 1e300
+    return isinstance(points, Minkowski) and not 0.05 < points.constant < 400

@@ -11,8 +11,8 @@ from .._runtime.jit import kernel
 from .._runtime.job import SLICE, Job, spans
 from .._runtime.memory import require_memory
 from .._runtime.simd import LANES, filled, highest, lane_numbers, load, maximum, where
-from .blocks import bad_distance, condense
-from .formulas import FALLIBLE
+from .blocks import Span, condense, strips, whole_rows
+from .formulas import may_fail
 from .metrics import canonical, prepare
 from .pdist import call_on_pairs, rows_of_condensed
 from .scale import exponent_for
@@ -73,7 +73,23 @@ def to_source(
         return _check_condensed(array, job) if array.ndim == 1 else _check_square(array, job)
     if callable(metric):
         return _check_condensed(read_only(call_on_pairs(array, metric, options or {}, job)), job)
-    return prepare(array, metric, options or {})
+    points = prepare(array, metric, options or {})
+    if may_fail(points):
+        job.map("checking", lambda rows: _check_strip(points, rows), strips(points))
+    return points
+
+
+def _check_strip(points: Source, rows: Span) -> None:
+    values = whole_rows(points, rows)
+    for i, j in np.argwhere(~((values >= 0) & (values < math.inf)))[:1]:
+        raise _bad_distance(*sorted((rows[0] + i, j)), values[i, j])
+
+
+def _bad_distance(i: int, j: int, value: float) -> ValueError:
+    rule = "must not be negative" if -math.inf < value < 0 else "must contain only finite values"
+    return ValueError(
+        f"The condensed distance matrix {rule}. The distance between rows {i} and {j} is {value}."
+    )
 
 
 def as_source(y: Any, metric: Any, job: Job) -> Source:
@@ -83,10 +99,7 @@ def as_source(y: Any, metric: Any, job: Job) -> Source:
 def to_stored(source: Source, job: Job) -> Stored:
     if isinstance(source, Stored):
         return source
-    data = condense(source, job)
-    if isinstance(source, FALLIBLE):
-        return _check_condensed(read_only(data), job, source.exponent)
-    return from_condensed(data, source.n, source.exponent)
+    return from_condensed(condense(source, job), source.n, source.exponent)
 
 
 @kernel
@@ -127,7 +140,7 @@ def _clean(data: Floats, start: Any, job: Job) -> tuple[Floats, int, float]:
                 n = len(start)
                 begins = start if len(data) == n * n else start + np.arange(1, n + 1)
                 i = int(np.searchsorted(begins, cell, side="right")) - 1
-                raise bad_distance(i, cell - start[i], data[cell])
+                raise _bad_distance(i, cell - start[i], data[cell])
     exponent = exponent_for(high)
     if low < 0 or exponent:
         require_memory(8 * len(data), "A corrected copy of the distances")
@@ -138,10 +151,10 @@ def _clean(data: Floats, start: Any, job: Job) -> tuple[Floats, int, float]:
     return data, exponent, noise
 
 
-def _check_condensed(data: Floats, job: Job, exponent: int = 0) -> Stored:
+def _check_condensed(data: Floats, job: Job) -> Stored:
     start = condensed_starts(rows_of_condensed(len(data)))
-    clean, more, _ = _clean(data, start, job)
-    return Stored(clean, start, False, exponent + more)
+    clean, exponent, _ = _clean(data, start, job)
+    return Stored(clean, start, False, exponent)
 
 
 def _check_square(matrix: Floats, job: Job) -> Stored:

@@ -60,6 +60,12 @@ def rescale_each(rows: Floats, axis: int) -> Floats:
     return np.ldexp(rows, -np.frexp(largest)[1])
 
 
+def typical_row(rows: Floats) -> Floats:
+    """A point amid the rows that no outlier can move. Subtracting it keeps differences precise."""
+    sample = np.sort(rows[:: max(len(rows) // 31, 1)], axis=0)
+    return sample[len(sample) // 2]
+
+
 def restore(values: Floats, exponent: int) -> None:
     """Undo the scaling of distances or heights, in place."""
     if exponent:

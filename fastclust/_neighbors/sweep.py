@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._distance.scale import typical_row
 from .._distance.tile import operands, pack
 from .._runtime.arrays import Floats, Ints
 from .._runtime.jit import helper, kernel
@@ -47,8 +48,8 @@ def reduce_precision(centres: Centres, labels: Ints | None) -> Shortlist:
     """If there are labels, rows are sorted by them, and only paired with later labels."""
     (n, d), position = centres.position.shape, centres.position
     order = np.arange(n) if labels is None else labels.argsort(kind="stable")
-    middle = np.median(position[:: max(n // 31, 1)], axis=0)
-    reach = max(np.abs(middle).max(), -position.min(), position.max(), centres.spread.max() ** 0.5)
+    middle = typical_row(position)
+    reach = max(-position.min(), position.max(), centres.spread.max() ** 0.5)
     scale = math.ldexp(1.0, 24 - math.frexp(reach)[1])
     rows = np.empty((n, d), np.float32)
     base, share = np.full((2, n + _WIDTH), [[math.inf], [1.0]], np.float32)

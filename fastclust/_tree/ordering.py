@@ -5,6 +5,7 @@ common ancestor that starts at u and ends at w. A node's block of it is two min-
 replaces the block of distances that it is made from.
 """
 
+import itertools
 import math
 from typing import Any
 
@@ -126,7 +127,7 @@ def _runs(work: Floats) -> list[tuple[int, int]]:
     slices = work.cumsum() // SLICE
     cuts = np.flatnonzero((slices[1:] > slices[:-1]) | (work[:-1] > SLICE)) + 1
     bounds = [0, *cuts.tolist(), len(work)]
-    return list(zip(bounds, bounds[1:]))
+    return list(itertools.pairwise(bounds))
 
 
 def order_leaves(Z: Any, array: Floats, metric: Any, job: Job) -> Floats:

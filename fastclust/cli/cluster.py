@@ -9,14 +9,13 @@ import numpy as np
 import fastclust
 
 from .._runtime.arrays import Floats
+from .choice import PAIR_ROWS, widest_silhouette
 from .messages import count, listing, say
 from .outputs import STDOUT, check_targets, encode_table, write
 from .prepare import check_pairing, naming_rows, read_variables, show_progress
 from .tables.load import Data, load_distances
 from .tables.reading import Reading
 
-SAMPLE = 5000  # silhouettes take quadratic time, so larger tables are sampled
-_K_MAX = 10
 _PICTURES = (".png", ".svg", ".pdf")
 
 
@@ -108,22 +107,11 @@ def _on_components(data: Data, components: int | None) -> Data:
 
 
 def _choose_k(values: Floats, Z: Floats, metric: str) -> int:
-    n, basis = len(values), ""
+    n = len(values)
     if n < 3:
         raise ValueError("Choosing the number of clusters needs at least 3 rows. Give -k.")
-    if n <= SAMPLE:
-        scores = fastclust.choose_k(
-            values, "silhouette", metric=metric, Z=Z, k_max=_K_MAX, progress=show_progress()
-        ).scores
-    else:
-        rows = np.sort(np.random.default_rng(0).choice(n, SAMPLE, replace=False))
-        sample = values[np.ix_(rows, rows)] if metric == "precomputed" else values[rows]
-        cuts = fastclust.cutree(Z, range(2, _K_MAX + 1))[rows].T
-        # A sample can miss every cluster but one, which is then no evidence for that cut.
-        scores = np.array(
-            [fastclust.silhouette(sample, c, metric).mean if np.ptp(c) else 0.0 for c in cuts]
-        )
-        basis = f", in a fixed random sample of {SAMPLE:,} rows"
+    scores = widest_silhouette(values, Z, metric).scores
+    basis = f", in a fixed random sample of {PAIR_ROWS:,} rows" if n > PAIR_ROWS else ""
     k = int(scores.argmax()) + 2
     say(
         f"Chose k = {k}: of 2 to {len(scores) + 1} clusters it has the greatest mean silhouette "

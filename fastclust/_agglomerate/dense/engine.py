@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from ..._distance.formulas import FALLIBLE
 from ..._distance.inputs import to_stored
 from ..._distance.source import Points, Source
 from ..._runtime.arrays import Floats
@@ -33,7 +32,7 @@ def _fit_in_memory(source: Source, needed: int, job: Job) -> Source:
     if not isinstance(source, Points):
         require_memory(needed, purpose, n, ADVICE)
         return source
-    if source.features <= _ON_DEMAND_FEATURES and not isinstance(source, FALLIBLE):
+    if source.features <= _ON_DEMAND_FEATURES:
         require_memory(needed, purpose, n, ADVICE)
         return source.take(np.arange(n))  # the table rearranges the panels
     require_memory(needed + 4 * n * n, purpose, n, ADVICE)

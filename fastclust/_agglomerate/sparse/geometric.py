@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 
+from ..._distance.scale import typical_row
 from ..._distance.source import Points
 from ..._neighbors.centres import as_centres
 from ..._neighbors.kdtree import KdTree, note_merge, plant
@@ -37,7 +38,7 @@ def in_space(
     require_memory(n * (24 * d + 400), f"Clustering {n:,} rows of {d:,} columns")
     position, error = embed(points)
     # Centres are only as precise as their distance from the origin allows.
-    position = position - np.median(position[:: max(n // 31, 1)], axis=0)
+    position = position - typical_row(position)
     centres = as_centres(position)
     if method.rule == WARD:
         centres.share[:] /= sizes

@@ -22,6 +22,7 @@ from ..._pca.components import PCA, pca
 from ..._runtime.arrays import Floats, Ints, as_count
 from ..._tree.cophenetic import cophenetic_correlation
 from ..._tree.cuts import cutree
+from ..choice import K_MAX, PAIR_ROWS, sample_rows, widest_silhouette, with_every_cluster
 
 STEPS = ("tree", "criteria", "widths", "fidelity", "outliers", "components", "table", "effect")
 
@@ -32,9 +33,9 @@ _TOO_FEW = "It needs at least 3 rows."
 class Study:
     """The tree and its clusters always use every row; costlier parts use a sample."""
 
-    PAIR_ROWS = 20_000  # for what visits every pair of rows once
+    PAIR_ROWS = PAIR_ROWS  # for what visits every pair of rows once
     TRIAL_ROWS = 2_000  # for what builds dozens of trees
-    K_MAX = 10
+    K_MAX = K_MAX
     REFERENCES = 50
     SEED = 0
 
@@ -57,21 +58,16 @@ class Study:
             self.reasons[part] = "Only one variable varies, so there is nothing to combine."
         return part in self.reasons
 
-    def _sample(self, most: int) -> Ints:
-        rng = np.random.default_rng(self.SEED)
-        return np.sort(rng.choice(self.n, min(most, self.n), replace=False))
-
     @cached_property
     def trial(self) -> Any:
-        return self.values.iloc[self._sample(self.TRIAL_ROWS)]
+        return self.values.iloc[sample_rows(self.n, self.TRIAL_ROWS)]
 
     @cached_property
     def tree(self) -> Floats:
         return linkage(self.values, self.method, self.metric)
 
     def _silhouette(self, labels: Ints) -> Silhouette:
-        # A sample could miss a small cluster, so each cluster's first row is added to it.
-        rows = np.union1d(self._sample(self.PAIR_ROWS), np.unique(labels, return_index=True)[1])
+        rows = with_every_cluster(labels)
         return silhouette(self.values.iloc[rows], labels[rows], self.metric)
 
     @cached_property
@@ -80,15 +76,9 @@ class Study:
             return {}
         options: dict[str, Any] = {"method": self.method, "metric": self.metric}
         options["k_max"] = min(self.K_MAX, self.distinct)
-        if self.n <= self.PAIR_ROWS:
-            widest = choose_k(self.values, "silhouette", Z=self.tree, **options)
-        else:
-            ks = np.arange(2, options["k_max"] + 1)
-            cuts = cutree(self.tree, ks).T
-            means = np.array([self._silhouette(labels).mean for labels in cuts])
-            best = means.argmax()
-            widest = ChosenK(int(ks[best]), "silhouette", ks, means, cuts[best])
-        found = {"silhouette": widest}
+        found = {
+            "silhouette": widest_silhouette(self.values, self.tree, self.metric, options["k_max"])
+        }
         # With fewer than three values of k, a curve has no bend and no step to compare.
         if min(options["k_max"], len(np.unique(self.trial, axis=0)) - 1) < 3:
             self.reasons["criteria"] = "The elbow and the gap statistic need 4 different rows."

@@ -1,0 +1,1 @@
+"""Benchmarks: `workloads` is the one table of what is timed, against whom, and to what target."""
