@@ -25,7 +25,7 @@ from ._compare.tangle import untangle as untangle
 from ._diana import diana as diana
 from ._distance.inputs import ClusterWarning as ClusterWarning
 from ._distance.pdist import pdist as pdist
-from ._distance.pdist import squareform as squareform
+from ._distance.squareform import squareform as squareform
 from ._kmeans import kmeans as kmeans
 from ._patch import patch_scipy as patch_scipy
 from ._pca.columns import mahalanobis_outliers as mahalanobis_outliers

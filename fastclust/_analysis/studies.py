@@ -46,7 +46,9 @@ class LinkageComparison(Result):
     @property
     def best(self) -> tuple[Any, str]:
         """The (metric, method) with the highest correlation."""
-        row, column = divmod(np.nan_to_num(self.correlations, nan=-2).argmax(), len(self.methods))
+        scores = np.nan_to_num(self.correlations, nan=-2)
+        # The first of those that differ only by rounding.
+        row, column = divmod((scores >= scores.max() - 1e-12).argmax(), len(self.methods))
         return self.metrics[row], self.methods[column]
 
     def table(self) -> Table:

@@ -1,4 +1,4 @@
-"""`pdist` and `squareform`."""
+"""`pdist`."""
 
 import math
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._runtime.arrays import Floats, as_floats, require_table
-from .._runtime.job import Job, spans
+from .._runtime.job import Job
 from .._runtime.memory import require_memory
 from .blocks import condense
 from .metrics import canonical, prepare
@@ -97,64 +97,3 @@ def rows_of_condensed(length: int) -> int:
             f"and {length} is not. To cluster single values, pass them as one column."
         )
     return n
-
-
-def squareform(X: Any, force: str = "no", checks: bool = True) -> Any:
-    """Convert condensed distances to a square matrix, or back, keeping the dtype.
-
-    `force` is "tomatrix" or "tovector" to insist on one direction. With `checks`, a matrix must be
-    exactly symmetric, with a zero diagonal.
-
-    Examples
-    --------
-    >>> squareform([1, 2, 3]).tolist()
-    [[0, 1, 2], [1, 0, 3], [2, 3, 0]]
-    """
-    X = np.ascontiguousarray(X)
-    if force.lower() == "tomatrix" and X.ndim != 1:
-        raise ValueError("Forcing 'tomatrix' but input X is not a distance vector.")
-    if force.lower() == "tovector" and X.ndim != 2:
-        raise ValueError("Forcing 'tovector' but input X is not a distance matrix.")
-    if X.ndim == 1:
-        return _to_matrix(X)
-    if X.ndim != 2:
-        raise ValueError("The first argument must be one or two dimensional array.")
-    n = len(X)
-    if X.shape[1] != n:
-        raise ValueError("The matrix argument must be square.")
-    if checks and not all((X[a:b, a:] == X[a:, a:b].T).all() for a, b in spans(n, _STRIP)):
-        raise ValueError("Distance matrix 'X' must be symmetric.")
-    if checks and X.diagonal().any():
-        raise ValueError("Distance matrix 'X' diagonal must be zero.")
-    require_memory(X.nbytes / 2, f"Condensing {n:,} rows", n)
-    out = np.empty(n * (n - 1) // 2, X.dtype)
-    for strip, upper, cells in _strips(X):
-        out[cells] = strip[upper]
-    return out
-
-
-_STRIP = 128
-
-
-def _strips(matrix: Any) -> Any:
-    """Strips of the matrix, each with the mask of its upper part and that part's condensed slice."""
-    n, first = len(matrix), 0
-    upper = np.arange(min(n, _STRIP))[:, None] < np.arange(n)
-    for top, bottom in spans(n, _STRIP):
-        end = bottom * (2 * n - bottom - 1) // 2
-        yield matrix[top:bottom, top:], upper[: bottom - top, : n - top], slice(first, end)
-        first = end
-
-
-def _to_matrix(condensed: Any) -> Any:
-    n = math.isqrt(2 * len(condensed)) + 1
-    if n * (n - 1) != 2 * len(condensed):
-        raise ValueError("Incompatible vector size. It must be a binomial coefficient n choose 2.")
-    require_memory(2 * condensed.nbytes, f"A square matrix of {n:,} rows", n)
-    matrix = np.zeros((n, n), condensed.dtype)
-    for strip, upper, cells in _strips(matrix):
-        top, height = n - strip.shape[1], len(strip)
-        strip[upper] = condensed[cells]
-        np.copyto(strip[:, :height], strip[:, :height].T, where=upper[:, :height].T)
-        matrix[top + height :, top : top + height] = strip[:, height:].T
-    return matrix

@@ -8,6 +8,7 @@ import numpy as np
 from .._distance.metrics import whiten
 from .._runtime.arrays import Floats, Ints, as_table, require_finite
 from .._runtime.extras import require
+from .._runtime.jit import kernel
 from .._runtime.job import spans
 from .._runtime.results import Names, Result, Table, names_of, row_names_of
 
@@ -17,10 +18,23 @@ def row_blocks(table: Floats) -> list[slice]:
     return [slice(*span) for span in spans(len(table), max((1 << 18) // table.shape[1], 64))]
 
 
+@kernel
+def _add_gaps(rows: Floats, origin: Floats, sums: Floats) -> None:
+    for i in range(len(rows)):
+        for k in range(len(sums)):
+            sums[k] += rows[i, k] - origin[k]
+
+
+def _sums_from_first(table: Floats, block: slice) -> Floats:
+    sums = np.zeros(table.shape[1])
+    _add_gaps(table[block], table[0], sums)
+    return sums
+
+
 def column_means(table: Floats) -> Floats:
     """Means taken from the first row, so that an offset costs no digits and a constant is exact."""
     with np.errstate(invalid="ignore", over="ignore"):
-        sums = sum(np.ones(len(table[b])) @ (table[b] - table[0]) for b in row_blocks(table))
+        sums = sum(_sums_from_first(table, block) for block in row_blocks(table))
         means = table[0] + sums / len(table)
     if not np.isfinite(means).all():
         require_finite(table, "X")

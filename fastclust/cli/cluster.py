@@ -9,7 +9,7 @@ import numpy as np
 import fastclust
 
 from .._runtime.arrays import Floats
-from .choice import PAIR_ROWS, widest_silhouette
+from . import choice
 from .messages import count, listing, say
 from .outputs import STDOUT, check_targets, encode_table, write
 from .prepare import check_pairing, naming_rows, read_variables, show_progress
@@ -110,8 +110,10 @@ def _choose_k(values: Floats, Z: Floats, metric: str) -> int:
     n = len(values)
     if n < 3:
         raise ValueError("Choosing the number of clusters needs at least 3 rows. Give -k.")
-    scores = widest_silhouette(values, Z, metric).scores
-    basis = f", in a fixed random sample of {PAIR_ROWS:,} rows" if n > PAIR_ROWS else ""
+    scores = choice.widest_silhouette(values, Z, metric).scores
+    basis = (
+        f", in a fixed random sample of {choice.PAIR_ROWS:,} rows" if n > choice.PAIR_ROWS else ""
+    )
     k = int(scores.argmax()) + 2
     say(
         f"Chose k = {k}: of 2 to {len(scores) + 1} clusters it has the greatest mean silhouette "

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import fastclust as fc
-from fastclust.cli import report
+from fastclust.cli import choice, report
 from fastclust.cli.report import findings
 from fastclust.cli.report.figures import Image
 from fastclust.cli.report.study import Study
@@ -140,7 +140,7 @@ def test_outliers_are_not_called_clusters():
 
 @pytest.mark.usefixtures("unsaved")
 def test_sampling_is_stated_and_the_clusters_use_every_row(monkeypatch):
-    monkeypatch.setattr(Study, "PAIR_ROWS", 60)
+    monkeypatch.setattr(choice, "PAIR_ROWS", 60)
     monkeypatch.setattr(Study, "TRIAL_ROWS", 30)
     frame = noise(150, 3) + 20 * np.eye(3)[np.arange(150) % 3]
     page = report.render(frame)

@@ -124,7 +124,9 @@ def test_bad_input(X, metric, options, cause):
         fastclust.pdist(X, metric, **options)
 
 
-@given(n=st.integers(1, 300), dtype=st.sampled_from([bool, np.int16, np.float32, float]))
+@given(
+    n=st.integers(1, 300), dtype=st.sampled_from([bool, np.int16, np.float32, float, np.longdouble])
+)
 def test_squareform(n, dtype):
     condensed = np.random.default_rng(n).integers(0, 9, n * (n - 1) // 2).astype(dtype)
     matrix = fastclust.squareform(condensed)

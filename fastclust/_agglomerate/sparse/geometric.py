@@ -25,9 +25,11 @@ from ..rules import AVERAGE, WARD, Method
 from . import closest, reciprocal
 from .clusters import Geometric, join
 
-_TREE_K, _SWEEP_K = 8, 16
-# A round that merges less than this share goes on by single searches, so no input turns cubic.
-_TREE_SHARE, _SWEEP_SHARE = 0.2, 0.04
+# Long lists pay where searches are dear and one large cluster takes in its neighbours one by one.
+_TREE_K, _SWEEP_K, _LONG_K = 8, 16, 32
+# A round costs as much as single searches for this share of the clusters. After a round that merged
+# few, such searches take over for a while, so that no input turns cubic.
+_TREE_SHARE, _SWEEP_SHARE = 0.07, 0.015
 
 
 def in_space(
@@ -64,6 +66,7 @@ def _replay(clusters: Geometric, merges: Floats, live: Ints) -> Geometric:
 
 def geometric_merges(clusters: Geometric, margin: Margin, job: Job) -> Floats:
     shared, rounds = Shared(clusters), []
+    k = _SWEEP_K if clusters.rule <= WARD else _LONG_K
     while len(clusters.size) > 1:
         order, centres, tree, prunes = arrange(clusters.centres, _TREE_K, job)
         if tree is not None:
@@ -72,12 +75,13 @@ def geometric_merges(clusters: Geometric, margin: Margin, job: Job) -> Floats:
         if prunes and tree is not None:
             lists = walk_all(tree, centres, _TREE_K, job)
         else:
-            lists = sweep_all(shared, _SWEEP_K if tree is None else _TREE_K, job)
+            lists = sweep_all(shared, k if tree is None else _TREE_K, job)
         if clusters.rule <= WARD:
             merges, live = _merge_reciprocal(clusters, prunes, lists, margin, job)
         else:
             merges, live = _merge_closest(clusters, tree, prunes, lists, margin, job)
         rounds.append(name_items(merges, clusters.item))
+        k = _LONG_K if len(live) > 4 * len(merges) else k
         clusters = clusters.take(live)
         shared.follow(clusters, _replay, merges, live)
         del lists, tree
@@ -95,35 +99,50 @@ def _note_merges(tree: KdTree, clusters: Geometric, merges: Floats) -> None:
 def _merge_reciprocal(
     clusters: Geometric, exact: bool, lists: Lists, margin: Margin, job: Job
 ) -> tuple[Floats, Ints]:
-    (n, d), k = clusters.centres.position.shape, lists.k
-    rooted = clusters.rule != AVERAGE
-    if rooted:
+    n, d = clusters.centres.position.shape
+    if clusters.rule != AVERAGE:
         np.sqrt(lists.value, out=lists.value)
         np.sqrt(lists.limit, out=lists.limit)
-    chain, steps = reciprocal.new_chain(lists, exact), SLICE // (k * (d + 16))
+    chain, steps = reciprocal.new_chain(lists, exact), SLICE // (lists.k * (d + 16))
     reciprocal.exhaust(clusters, lists, chain, margin, steps, job)
-    if chain.state[reciprocal.DONE] < n * (_TREE_SHARE if exact else _SWEEP_SHARE):
-        tree = plant(clusters.centres)
-        reciprocal.unstick(chain)
-        noted, trail, anywhere = 0, new_trail(), np.array([math.inf])
-        while chain.state[reciprocal.DONE] < n // 2:
-            job.check()
-            tip = reciprocal.follow_lists(clusters, lists, chain, margin, True, steps)
-            if tip == reciprocal.TIED:
-                raise Tied
-            if tip >= 0:
-                done = chain.state[reciprocal.DONE]
-                _note_merges(tree, clusters, chain.merges[noted:done])
-                search_some(
-                    tree, clusters.centres.position, np.array([tip]), anywhere, lists, trail
-                )
-                entries, noted = slice(tip * k, (tip + 1) * k), done
-                if rooted:
-                    np.sqrt(lists.value[entries], out=lists.value[entries])
-                    lists.limit[tip] = math.sqrt(lists.limit[tip])
-                chain.known[entries] = chain.version[lists.index[entries]]
-                chain.known[entries][lists.value[entries] == math.inf] = 0
+    searches = math.ceil(n * (_TREE_SHARE if exact else _SWEEP_SHARE))
+    if chain.state[reciprocal.DONE] < 3 * searches:
+        _merge_by_searches(clusters, lists, chain, margin, steps, searches, job)
     return chain.merges[: chain.state[reciprocal.DONE]], reciprocal.survivors(chain.parent)
+
+
+def _merge_by_searches(
+    clusters: Geometric,
+    lists: Lists,
+    chain: reciprocal.Chain,
+    margin: Margin,
+    steps: int,
+    searches: int,
+    job: Job,
+) -> None:
+    """Search whenever the chain is stuck, until that has cost as much as a round and gained as much."""
+    tree, trail, anywhere = plant(clusters.centres), new_trail(), np.array([math.inf])
+    noted, least = 0, searches
+    reciprocal.unstick(chain)
+    while searches > 0 or chain.state[reciprocal.DONE] < least:
+        job.check()
+        tip = reciprocal.follow_lists(clusters, lists, chain, margin, True, steps)
+        if tip == reciprocal.TIED:
+            raise Tied
+        if tip == reciprocal.FINISHED:
+            return
+        if tip == reciprocal.PAUSED:
+            continue
+        done, entries = chain.state[reciprocal.DONE], slice(tip * lists.k, (tip + 1) * lists.k)
+        _note_merges(tree, clusters, chain.merges[noted:done])
+        search_some(tree, clusters.centres.position, np.array([tip]), anywhere, lists, trail)
+        noted, searches = done, searches - 1
+        if clusters.rule != AVERAGE:
+            np.sqrt(lists.value[entries], out=lists.value[entries])
+            lists.limit[tip] = math.sqrt(lists.limit[tip])
+        chain.known[entries] = chain.version[lists.index[entries]] * (
+            lists.value[entries] < math.inf
+        )
 
 
 def _merge_closest(

@@ -22,7 +22,7 @@ from ..._pca.components import PCA, pca
 from ..._runtime.arrays import Floats, Ints, as_count
 from ..._tree.cophenetic import cophenetic_correlation
 from ..._tree.cuts import cutree
-from ..choice import K_MAX, PAIR_ROWS, sample_rows, widest_silhouette, with_every_cluster
+from .. import choice
 
 STEPS = ("tree", "criteria", "widths", "fidelity", "outliers", "components", "table", "effect")
 
@@ -33,15 +33,14 @@ _TOO_FEW = "It needs at least 3 rows."
 class Study:
     """The tree and its clusters always use every row; costlier parts use a sample."""
 
-    PAIR_ROWS = PAIR_ROWS  # for what visits every pair of rows once
     TRIAL_ROWS = 2_000  # for what builds dozens of trees
-    K_MAX = K_MAX
+    K_MAX = choice.K_MAX
     REFERENCES = 50
     SEED = 0
 
     def __init__(self, frame: Any, method: str, metric: str, k: int | None, scale: bool) -> None:
         self.frame, self.method, self.metric, self.scale = frame, method, metric, scale
-        self.n = len(frame)
+        self.n, self.pair_rows = len(frame), choice.PAIR_ROWS
         self.given_k = None if k is None else as_count(k, "k", 1, self.n)
         varies = (frame.max() > frame.min()).to_numpy()
         self.varying, self.constant = frame.loc[:, varies], list(frame.columns[~varies])
@@ -60,14 +59,14 @@ class Study:
 
     @cached_property
     def trial(self) -> Any:
-        return self.values.iloc[sample_rows(self.n, self.TRIAL_ROWS)]
+        return self.values.iloc[choice.sample_rows(self.n, self.TRIAL_ROWS)]
 
     @cached_property
     def tree(self) -> Floats:
         return linkage(self.values, self.method, self.metric)
 
     def _silhouette(self, labels: Ints) -> Silhouette:
-        rows = with_every_cluster(labels)
+        rows = choice.with_every_cluster(labels)
         return silhouette(self.values.iloc[rows], labels[rows], self.metric)
 
     @cached_property
@@ -77,7 +76,9 @@ class Study:
         options: dict[str, Any] = {"method": self.method, "metric": self.metric}
         options["k_max"] = min(self.K_MAX, self.distinct)
         found = {
-            "silhouette": widest_silhouette(self.values, self.tree, self.metric, options["k_max"])
+            "silhouette": choice.widest_silhouette(
+                self.values, self.tree, self.metric, options["k_max"]
+            )
         }
         # With fewer than three values of k, a curve has no bend and no step to compare.
         if min(options["k_max"], len(np.unique(self.trial, axis=0)) - 1) < 3:
@@ -106,8 +107,8 @@ class Study:
     @cached_property
     def fidelity(self) -> float | None:
         """The main tree's cophenetic correlation."""
-        if self.n > self.PAIR_ROWS:
-            self.reasons["fidelity"] = f"It is computed for up to {self.PAIR_ROWS:,} rows."
+        if self.n > self.pair_rows:
+            self.reasons["fidelity"] = f"It is computed for up to {self.pair_rows:,} rows."
         if self._lacks("fidelity"):
             return None
         return cophenetic_correlation(self.tree, self.values, self.metric)
