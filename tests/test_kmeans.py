@@ -85,3 +85,8 @@ def test_units_do_not_matter(scale, offset):
 def test_bad_input(X, k, options, message):
     with pytest.raises(ValueError, match=message):
         fc.kmeans(X, k, **options)
+
+
+def test_an_outlier_in_the_first_row_costs_no_digits():
+    fit = fastclust.kmeans([[1e17], [0], [0.001], [0.005], [0.006]], 3, rng=0)
+    np.testing.assert_allclose(fit.centers.ravel(), [1e17, 0.0005, 0.0055], rtol=1e-12)

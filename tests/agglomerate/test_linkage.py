@@ -184,3 +184,9 @@ def test_linkage_vector_takes_fastclusters_arguments(method, metric, extraarg):
     X = make("gaussian", 60, 3)
     expected = fastcluster.linkage_vector(X, method, metric, extraarg)
     assert_same_tree(fastclust.linkage_vector(X, method, metric, extraarg), expected)
+
+
+def test_an_undefined_distance_is_named_by_its_rows_whatever_the_leaf_order():
+    Z = [[0, 2, 1, 2], [3, 4, 2, 3], [5, 1, 3, 4]]
+    with pytest.raises(ValueError, match="rows 0 and 1"):
+        fastclust.cophenetic_correlation(Z, [[0], [0], [1], [2]], "braycurtis")

@@ -1,0 +1,86 @@
+"""Fill the cache of compiled code: python -m fastclust.precompile [METRIC ...]
+
+Small tables are covered under every metric. Large ones are covered under Euclidean and cosine
+distance, and under the metrics named.
+"""
+
+import importlib.util
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import fastclust
+
+from ._distance.metrics import METRICS, canonical
+from ._runtime.cache import directories
+
+_METHODS = "single", "complete", "average", "ward", "centroid"
+
+
+def _tree_functions(X: Any) -> None:
+    Z, W = fastclust.ward(X), fastclust.average(X)
+    labels = fastclust.fcluster(Z, 3, "maxclust")
+    fastclust.fcluster(Z, 1.0, R=fastclust.inconsistent(Z))
+    fastclust.leaders(Z, labels)
+    fastclust.cut_tree(fastclust.single(X.round()), 3)
+    fastclust.cophenet(Z, fastclust.squareform(fastclust.squareform(fastclust.pdist(X))))
+    fastclust.optimal_leaf_ordering(Z, X)
+    fastclust.silhouette(fastclust.pdist(X), labels)
+    fastclust.bk_curve(*fastclust.untangle(Z, W))
+    fastclust.pca_effect(X)
+    fastclust.diana(X)
+    fastclust.choose_k(X, "elbow", method="kmeans", k_max=3)
+
+
+def _large(metric: str, rng: np.random.Generator) -> None:
+    """Few and many columns, ties, and a stalling line each reach other kernels."""
+    n = 3000
+    line = np.column_stack((np.geomspace(1, 1e30, n), np.ones((n, 29))))
+    for X in rng.random((n, 3)), rng.random((n, 30)), rng.integers(1, 4, (n, 4)), line:
+        if metric in ("correlation", "mahalanobis", "seuclidean"):
+            X = X + np.arange(X.shape[1]) / 8 + (X is line) * rng.random(X.shape)
+        y = fastclust.pdist(X) if metric == "precomputed" else X
+        for method in _METHODS if metric in ("euclidean", "precomputed") else _METHODS[:3]:
+            fastclust.linkage(y, method, metric)
+
+
+def _graphs(X: Any) -> None:
+    from .estimators import AgglomerativeClustering
+
+    for linkage in "ward", "average":
+        AgglomerativeClustering(linkage=linkage, connectivity=np.eye(len(X), k=1)).fit(X)
+
+
+def _steps(metrics: Sequence[str]) -> Iterator[tuple[str, Callable[[], object]]]:
+    rng = np.random.default_rng(0)
+    X = rng.random((40, 4))
+    yield "small trees", lambda: [fastclust.linkage(X, method) for method in _METHODS]
+    yield "every metric", lambda: [fastclust.pdist(X, metric) for metric in METRICS]
+    yield "cutting, judging and comparing", partial(_tree_functions, X)
+    for metric in dict.fromkeys(["euclidean", "precomputed", "cosine", *map(canonical, metrics)]):
+        yield f"large trees, {metric}", partial(_large, metric, rng)
+    yield "very large trees", lambda: fastclust.single(rng.random((100_001, 2)))
+    if importlib.util.find_spec("sklearn"):
+        yield "connectivity graphs", partial(_graphs, X)
+
+
+def main(metrics: Sequence[str] = ()) -> None:
+    for name, step in list(_steps(metrics)):
+        start = time.perf_counter()
+        step()
+        print(f"{time.perf_counter() - start:5.1f} s  {name}", flush=True)
+    print("Compiled code is in", " and ".join(str(d) for d in directories() if d.is_dir()))
+
+
+if __name__ == "__main__":
+    if {"-h", "--help"} & set(sys.argv):
+        print(__doc__)
+    else:
+        try:
+            main(sys.argv[1:])
+        except ValueError as error:
+            sys.exit(f"Error: {error}")

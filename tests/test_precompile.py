@@ -1,0 +1,23 @@
+import subprocess
+import sys
+
+from fastclust import precompile
+
+AFTERWARDS = """
+import numpy as np, fastclust
+from fastclust._runtime import cache
+cache.on_compile.append(print)
+X = np.random.default_rng(5).normal(size=(4000, 6))
+for rows in X[:70], X:
+    for method in "single", "weighted", "median", "ward.D", "ward":
+        Z = fastclust.linkage(rows, method)
+    fastclust.silhouette(rows, fastclust.cutree(Z, 3))
+    fastclust.cophenetic_correlation(Z, rows)
+    fastclust.linkage(rows, "average", "cosine")
+    fastclust.kmeans(fastclust.pca(rows).scores, 3)
+"""
+
+
+def test_a_new_process_then_compiles_nothing():
+    precompile.main()
+    assert subprocess.check_output([sys.executable, "-c", AFTERWARDS], text=True) == ""
