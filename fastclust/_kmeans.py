@@ -164,7 +164,7 @@ def _seed(rows: Floats, k: int, rng: np.random.Generator, job: Job, kept: Any = 
         for span in spans(n, SLICE // d // 4 * 4 + 4):
             job.check()
             _try_seeds(rows, pack(seeds), closest, trials, span)
-        _adopt(trials, trials[: len(seeds)].argmin(), cluster, closest, labels)
+        _adopt(trials, int(trials[: len(seeds)].argmin()), cluster, closest, labels)
     return labels
 
 

@@ -88,5 +88,5 @@ def test_bad_input(X, k, options, message):
 
 
 def test_an_outlier_in_the_first_row_costs_no_digits():
-    fit = fastclust.kmeans([[1e17], [0], [0.001], [0.005], [0.006]], 3, rng=0)
+    fit = fc.kmeans([[1e17], [0], [0.001], [0.005], [0.006]], 3, rng=0)
     np.testing.assert_allclose(fit.centers.ravel(), [1e17, 0.0005, 0.0055], rtol=1e-12)

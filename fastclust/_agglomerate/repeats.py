@@ -1,5 +1,7 @@
 """Repeated rows and tied distances, which decide what an engine may be given."""
 
+from typing import Any
+
 import numpy as np
 
 from .._distance import formulas
@@ -17,7 +19,7 @@ _NONZERO_ON_COPIES = formulas.BrayCurtis, formulas.Dice, formulas.RussellRao, fo
 @kernel
 def _match_rows(rows: Floats, span: tuple[int, int], table: Ints, original: Ints) -> None:
     for i in range(span[0], span[1]):
-        key = 0
+        key: Any = 0
         for k in range(rows.shape[1]):
             key = (key ^ key >> 31) * 0x100000001B3 + np.float64(rows[i, k] + 0.0).view(np.int64)
         slot, original[i] = home_slot(key, len(table)), i
@@ -53,4 +55,4 @@ def looks_tied(source: Source) -> bool:
     count, nearest = min(8, source.n // 2), min(8, source.n // 2)
     distances = whole_rows(source, (0, count))[:, count:]
     least = np.sort(np.partition(distances, nearest - 1)[:, :nearest], axis=None)
-    return np.count_nonzero(least[1:] <= reach(ROUNDING, least[:-1])) > 2
+    return int(np.count_nonzero(least[1:] <= reach(ROUNDING, least[:-1]))) > 2

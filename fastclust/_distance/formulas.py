@@ -242,7 +242,7 @@ def may_fail(points: Points) -> bool:
     rows = points.rows[:, : points.features]
     if isinstance(points, BrayCurtis | Dice | SokalSneath):
         greatest = 1.0 if isinstance(points, Dice) else 1e300
-        return rows.min() < 0 or rows.max() > greatest or np.count_nonzero(~rows.any(axis=1)) > 1
+        return rows.min() < 0 or rows.max() > greatest or (~rows.any(axis=1)).sum().item() > 1
     if isinstance(points, StandardizedEuclidean):
         return np.min(points.weights) < 1e-200  # type: ignore[arg-type]
     if isinstance(points, Canberra):

@@ -82,7 +82,7 @@ def to_source(
 def _check_strip(points: Source, rows: Span) -> None:
     values = whole_rows(points, rows)
     for i, j in np.argwhere(~((values >= 0) & (values < math.inf)))[:1]:
-        raise _bad_distance(*sorted((rows[0] + i, j)), values[i, j])
+        raise _bad_distance(min(rows[0] + i, j), max(rows[0] + i, j), values[i, j])
 
 
 def _bad_distance(i: int, j: int, value: float) -> ValueError:

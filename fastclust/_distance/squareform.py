@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._runtime.arrays import Ints, read_only
-from .._runtime.jit import kernel
+from .._runtime.jit import kernel, wide
 from .._runtime.job import SLICE, spans
 from .._runtime.memory import require_memory
 from .._runtime.simd import window
@@ -26,7 +26,7 @@ def _expand(condensed: Ints, start: Ints, first: int, end: int, matrix: Ints) ->
             row[k] = values[k]
     for top in range(first, end, _STRIP):
         for j in range(np.uint64(top), np.uint64(len(matrix))):
-            for i in range(np.uint64(top), min(np.uint64(min(top + _STRIP, end)), j)):
+            for i in range(np.uint64(top), np.uint64(min(top + _STRIP, end, wide(j)))):
                 matrix[j, i] = matrix[i, j]
 
 

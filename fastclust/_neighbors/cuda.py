@@ -74,7 +74,7 @@ def sweep_on_gpu(centres: Centres, job: Job, k: int, labels: Ints | None) -> Lis
     require("cupy.cublas", "cuda")
     job.map("neighbours", strip, spans(n, height), threads=False)
     lists = new_lists(n, k)
-    lists.value[:], lists.index[:], lists.limit[:n] = (part.get() for part in out)
+    lists.value[:], lists.neighbor[:], lists.limit[:n] = (part.get() for part in out)
     lists.value[:] *= shortlist.unit
     lists.limit[:n] *= shortlist.unit
     return lists

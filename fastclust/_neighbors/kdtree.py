@@ -11,7 +11,7 @@ import numpy as np
 
 from .._distance.tile import aligned_zeros
 from .._runtime.arrays import Floats, Ints
-from .._runtime.jit import helper, kernel
+from .._runtime.jit import helper, kernel, wide
 from .._runtime.job import Job, spans
 from .._runtime.simd import LANES, highest, load, lowest, window
 from .centres import Centres
@@ -51,7 +51,7 @@ def _partition(keys: Floats, order: Ints, low: int, high: int, pivot: float) -> 
         keys[at], order[at] = keys[to], order[to]
         keys[to], order[to] = key, item
         to += np.uint64(key < pivot)
-    return np.int64(to)
+    return wide(to)
 
 
 @helper

@@ -1,5 +1,6 @@
 """Each item's k nearest neighbours, and a limit below which no other item lies."""
 
+import copy
 import math
 from typing import Any, NamedTuple
 
@@ -14,10 +15,10 @@ from .._runtime.simd import LANES, bits, first_bit, load, lowest, minimum
 
 
 class Lists(NamedTuple):
-    """Offers keep a list sorted by (value, index), so their order does not matter."""
+    """Offers keep a list sorted by (value, neighbor), so their order does not matter."""
 
     value: Floats  # k for each item: the distance or a lower bound on it; infinite if unused
-    index: Ints
+    neighbor: Ints
     limit: Floats
     k: int  # a multiple of LANES, at most 64
     wanted: int  # the limit falls to the value of this entry, counting from 1
@@ -53,7 +54,7 @@ def front(lists: Lists, item: int) -> int:
 
 @intrinsic
 def _insert(_: Any, values: Any, indices: Any, at: Any, new: Any, before: Any) -> Any:
-    """Insert a (value, index) into one vector of a sorted list, without a branch.
+    """Insert a (value, neighbor) into one vector of a sorted list, without a branch.
 
     `before` is the entry ahead of this vector. Returns the entry that was its last.
     """
@@ -101,7 +102,7 @@ def offer(lists: Lists, item: int, other: int, value: float) -> None:
     if value <= limit:
         before = -math.inf, 0.0
         for at in range(first, first + lists.k, LANES):
-            before = _insert(lists.value, lists.index, at, (value, float(other)), before)
+            before = _insert(lists.value, lists.neighbor, at, (value, float(other)), before)
         lists.limit[np.uint64(item)] = minimum(
             limit, lists.value[np.uint64(first + lists.wanted - 1)]
         )
@@ -110,11 +111,12 @@ def offer(lists: Lists, item: int, other: int, value: float) -> None:
 @kernel
 def _absorb(lists: Lists, more: Lists) -> None:
     for entry in range(len(more.value)):
-        offer(lists, entry // lists.k, more.index[entry], more.value[entry])
+        offer(lists, entry // lists.k, more.neighbor[entry], more.value[entry])
 
 
 def combine(first: Lists, second: Lists) -> Lists:
     """The lists that searching both sets of pairs would have given."""
-    lists, more = (Lists(*map(np.array, part[:3]), *part[3:]) for part in (first, second))
+    # Copies, since a cluster's results may be read-only and may be needed again.
+    lists, more = (copy.deepcopy(part) for part in (first, second))
     _absorb(lists, more)
     return lists

@@ -32,7 +32,7 @@ def embeds(source: Source) -> bool:
 
 
 class Arranged(NamedTuple):
-    """Centres in kd order, if that is worth making, which also helps a sweep and single searches."""
+    """Centres in kd order, if that is worth making. It also helps a sweep and single walks."""
 
     order: Ints
     centres: Centres
@@ -83,8 +83,8 @@ def sweep_all(holder: Shared[Any], k: int, job: Job, labels: Ints | None = None)
         lists = job.divide(search, holder, combine, n * n * (d + 16) > _WORTH_SENDING)
     if labels is not None:
         order = labels.argsort(kind="stable")
-        lists.index[:] = order[lists.index]
-        for field in lists.value.reshape(n, k), lists.index.reshape(n, k), lists.limit[:n]:
+        lists.neighbor[:] = order[lists.neighbor]
+        for field in lists.value.reshape(n, k), lists.neighbor.reshape(n, k), lists.limit[:n]:
             field[order] = field.copy()
     return lists
 

@@ -1,8 +1,8 @@
 """Lower bounds on the scores of all pairs of centres, from float32 dot products.
 
 With u = 2^-24, rounding the inputs, a dot product of d terms and the few steps after it moves
-|a|^2 + |b|^2 - 2 a.b by less than (d + 24) u (|a|^2 + |b|^2) in all (Higham 2002, section 3.1). That
-much is taken off the norms first, so each value is a true lower bound, and float64 decides later.
+|a|^2 + |b|^2 - 2 a.b by less than (d + 24) u (|a|^2 + |b|^2) in all (Higham 2002, section 3.1).
+That much is taken off the norms first, so each value is a true lower bound. float64 decides later.
 """
 
 import math

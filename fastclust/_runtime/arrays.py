@@ -43,7 +43,7 @@ def _convert(values: Any, name: str, keep_float32: bool) -> Floats:
 def read_only(array: Floats) -> Floats:
     """A view that cannot be written to. Kernels then compile once for all inputs."""
     view = array.view()
-    view.setflags(False)
+    view.setflags(False)  # type: ignore[call-arg]  # a keyword would cost twice the time
     return view
 
 

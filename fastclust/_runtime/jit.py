@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.extending import intrinsic, overload, register_jitable
 
 from .cache import KernelCache
@@ -16,6 +17,10 @@ from .cache import KernelCache
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "fastmath": False, "_nrt": False, "no_cfunc_wrapper": True}
+
+
+# A signed 64-bit integer, inside a kernel. Numba's int() keeps a narrow or unsigned one as it is.
+wide = cast(Callable[[Any], int], np.int64)
 
 
 def kernel(function: F) -> F:

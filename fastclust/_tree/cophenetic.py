@@ -94,7 +94,7 @@ def centred(values: Floats, weights: Floats) -> tuple[Floats, float]:
     shift, scale = _centre(values, weights)
     deviations = (values - shift) * scale
     deviations -= deviations @ weights / weights.sum()
-    return deviations, deviations**2 @ weights
+    return deviations, float(deviations**2 @ weights)
 
 
 def correlation(products: float, first_squares: float, second_squares: float) -> float:

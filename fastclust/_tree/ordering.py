@@ -45,7 +45,7 @@ def _far_ends(halves: tuple[int, int, int], position: int) -> tuple[int, int]:
 def _min_plus(
     a: Floats, b: Floats, out: Floats, stride: int, rows: int, inner: Any, columns: Any
 ) -> None:
-    """out[r, c] = the least a[r, k] + b[k, c]. This also overwrites up to LANES - 1 more columns."""
+    """out[r, c] = the least a[r, k] + b[k, c]. Up to LANES - 1 more columns are overwritten."""
     for k0 in range(inner[0], inner[1], _DEPTH):
         for c in range(columns[0], columns[1], LANES):
             for r in range(0, rows, 4):

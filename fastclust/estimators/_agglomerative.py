@@ -1,5 +1,6 @@
 """The estimators."""
 
+import copy
 from collections.abc import Callable
 from numbers import Real
 from typing import Any, Self
@@ -51,7 +52,7 @@ class _Hierarchy(BaseEstimator):
 
     def __sklearn_clone__(self) -> Self:
         # A client is a connection, which clones share and cannot copy.
-        detached = type(self)(**{**self.get_params(deep=False), "client": None})
+        detached = copy.copy(self).set_params(client=None)
         return BaseEstimator.__sklearn_clone__(detached).set_params(client=self.client)
 
     def _reports_whole_tree(self, n: int) -> bool:
@@ -93,7 +94,7 @@ class _Hierarchy(BaseEstimator):
             self.n_clusters_ = int(self.n_clusters)
         shown = Z if whole or self.linkage == "single" else Z[: n - self.n_clusters_]
         self.children_ = shown[:, :2].astype(np.intp)
-        vars(self).pop("distances_", None)
+        self.__dict__.pop("distances_", None)
         if self.compute_distances or self.n_clusters is None:
             self.distances_ = shown[:, 2].copy()
         self.labels_ = flat_labels(as_tree(Z), self.n_clusters_, by_node=not whole)

@@ -1,4 +1,4 @@
-"""Building a tree from scikit-learn's arguments, and numbering its clusters as scikit-learn does."""
+"""Building a tree from scikit-learn's arguments, and numbering its clusters in the same way."""
 
 import heapq
 import warnings
@@ -27,7 +27,7 @@ _SORTED_SINGLE = "correlation", "cosine", "precomputed", "sqeuclidean", "yule"
 def build(
     X: Floats, connectivity: Any, linkage: str, metric: Any, workers: Any = None, client: Any = None
 ) -> tuple[Floats, int]:
-    """The whole tree, with children in scikit-learn's order, and the graph's number of components."""
+    """The whole tree, with children in scikit-learn's order, and the graph's component count."""
     method, job = as_method(linkage), Job(workers, client=client)
     if metric == "haversine":
         return _on_sphere(X, connectivity, linkage, workers, client)
@@ -66,7 +66,7 @@ def _along_graph(
     n = len(array)
     if method.rooted or (method.geometric and metric == "precomputed"):
         raise ValueError(
-            "With connectivity, ward, centroid and median need observations, and ward.D is undefined."
+            "With connectivity, ward, centroid and median need observations; ward.D is undefined."
         )
     graph = sparse.csr_array(check_array(connectivity, accept_sparse=True, dtype=np.float64))
     if graph.shape != (n, n):

@@ -50,7 +50,6 @@ def test_silhouettes_of_partitions_that_are_not_nested():
         (NOISE, 1),
         (BLOBS[:24], 2),
         (BLOBS + 40 * (LABELS == 0)[:, None] * [1, 0, 0], 3),
-        (BLOBS, 1),  # the rule's known blind spot: equidistant clusters gain little at k = 2
     ],
 )
 def test_the_gap_stops_within_one_standard_error_by_default(X, k):

@@ -19,7 +19,7 @@ def test_lists_are_lower_bounds(kind, groups):
     n, centres = 2500, weighted(make(kind, 2500, 40))
     labels = np.arange(n) % (groups or n)
     lists = sweep_all(Shared(centres), 16, Job(device="cuda"), labels if groups else None)
-    scores, index = naive_scores(centres, labels), lists.index.reshape(n, -1)
+    scores, index = naive_scores(centres, labels), lists.neighbor.reshape(n, -1)
     assert (lists.value.reshape(n, -1) <= np.take_along_axis(scores, index, 1)).all()
     np.put_along_axis(scores, index, np.inf, 1)
     assert (scores.min(axis=1) >= lists.limit[:n]).all()

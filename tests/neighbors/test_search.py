@@ -32,7 +32,7 @@ def naive_scores(centres, labels):
 def assert_bounds(lists, scores, exact):
     """Listed values bound their pairs from below, and the limit bounds all other pairs."""
     n = len(scores)
-    value, index = lists.value.reshape(n, -1), lists.index.reshape(n, -1)
+    value, index = lists.value.reshape(n, -1), lists.neighbor.reshape(n, -1)
     for i, row in enumerate(scores):
         listed = index[i, value[i] < np.inf]
         assert len(set(listed)) == len(listed) == min(lists.k, np.isfinite(row).sum())
@@ -71,7 +71,7 @@ def test_parts_combine_to_the_whole_even_with_ties():
     centres = weighted(make("grid", 1200, 4))._replace(spread=np.zeros(1200))
     whole = sweep_part(centres, (0, 1), Job(), 8, None)
     joined = combine(*(sweep_part(centres, (part, 2), Job(), 8, None) for part in range(2)))
-    np.testing.assert_array_equal(*(np.sort(x.index.reshape(-1, 8)) for x in (joined, whole)))
+    np.testing.assert_array_equal(*(np.sort(x.neighbor.reshape(-1, 8)) for x in (joined, whole)))
     np.testing.assert_array_equal(joined.limit, whole.limit)
 
 

@@ -26,7 +26,7 @@ _LEAST_HEAP = 1 << 24  # entries; a full heap is cleared of stale ones
 
 
 class _Graph(NamedTuple):
-    """Edge e has two halves, 2e and 2e + 1, and each node has a linked list of those that leave it."""
+    """Edge e has two halves, 2e and 2e + 1, and a node links up those that leave it."""
 
     rule: int
     state: Ints

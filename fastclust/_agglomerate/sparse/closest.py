@@ -14,7 +14,7 @@ from ..._neighbors.kdtree import KdTree, note_merge
 from ..._neighbors.lists import Lists, clear, front, offer
 from ..._neighbors.walk import new_trail, walk
 from ..._runtime.arrays import Floats, Ints
-from ..._runtime.jit import helper, kernel
+from ..._runtime.jit import helper, kernel, wide
 from ..._runtime.simd import maximum
 from ..heap import Heap, change, heapify, new_heap, remove
 from ..margin import Margin, reach, watches_ties
@@ -71,7 +71,10 @@ def _valid_front(lists: Lists, queue: Queue, a: int) -> int:
     """The least entry whose cluster has not changed."""
     while True:
         entry = front(lists, a)
-        if lists.value[entry] == math.inf or queue.changed[lists.index[entry]] <= queue.listed[a]:
+        if (
+            lists.value[entry] == math.inf
+            or queue.changed[lists.neighbor[entry]] <= queue.listed[a]
+        ):
             return entry
         lists.value[entry] = math.inf
 
@@ -85,11 +88,11 @@ def _mark_fresh(lists: Lists, queue: Queue, a: int) -> None:
 
 @helper
 def _inherit(clusters: Geometric, lists: Lists, queue: Queue, a: int, b: int, limit: float) -> None:
-    """List a new cluster's neighbours from those of its parts, and the clusters that have changed."""
+    """List a new cluster's neighbours from its parts' lists and the clusters that have changed."""
     count, young, candidates = 0, 0, queue.old_entries
     for owner in (a, b):
         for entry in range(owner * lists.k, (owner + 1) * lists.k):
-            other = lists.index[entry]
+            other = lists.neighbor[entry]
             if lists.value[entry] < math.inf and queue.changed[other] == 0:
                 candidates[count], queue.changed[other] = other, -1  # so that it is taken once
                 count += 1
@@ -131,7 +134,7 @@ def _merge(
 @helper
 def _has_rival(lists: Lists, queue: Queue, a: int, partner: int, cutoff: float) -> bool:
     for entry in range(a * lists.k, (a + 1) * lists.k):
-        other = lists.index[entry]
+        other = lists.neighbor[entry]
         if (
             lists.value[entry] <= cutoff
             and other != partner
@@ -151,13 +154,13 @@ def merge_closest(
     stop: int,
     budget: int,
 ) -> int:
-    """Merge until `stop` are done or `budget` nodes were visited. Returns the merges, or -1 if tied."""
+    """Merge until `stop` are done or the budget is spent. Returns the merges, or -1 if tied."""
     heap, state = queue.heap, queue.state
     while state[DONE] < stop and budget > 0:
         budget -= 8
         a, count = heap.item[0], len(heap.key) - state[DONE]
         entry = _valid_front(lists, queue, a)
-        key, b = min(lists.value[entry], lists.limit[a]), np.int64(lists.index[entry])
+        key, b = min(lists.value[entry], lists.limit[a]), wide(lists.neighbor[entry])
         if key > heap.key[0]:
             pass
         elif lists.value[entry] > key or key == math.inf:

@@ -120,7 +120,7 @@ def _merge_by_searches(
     searches: int,
     job: Job,
 ) -> None:
-    """Search whenever the chain is stuck, until that has cost as much as a round and gained as much."""
+    """Search whenever the chain is stuck, until that has cost a round's time and borne fruit."""
     tree, trail, anywhere = plant(clusters.centres), new_trail(), np.array([math.inf])
     noted, least = 0, searches
     reciprocal.unstick(chain)
@@ -140,7 +140,7 @@ def _merge_by_searches(
         if clusters.rule != AVERAGE:
             np.sqrt(lists.value[entries], out=lists.value[entries])
             lists.limit[tip] = math.sqrt(lists.limit[tip])
-        chain.known[entries] = chain.version[lists.index[entries]] * (
+        chain.known[entries] = chain.version[lists.neighbor[entries]] * (
             lists.value[entries] < math.inf
         )
 

@@ -1,9 +1,9 @@
 """The nearest-neighbour chain, for as far as neighbour lists prove each step.
 
-A reducible rule never brings a merged cluster nearer than the nearer of its parts. So a listed value
-stays a lower bound when its cluster grows, and a list's limit still bounds everything unlisted. Exact
-distances are computed only for entries that reach the front. A chain whose tip has nothing below
-its limit is stuck, and is left for a later search.
+A reducible rule never brings a merged cluster nearer than the nearer of its parts. So a listed
+value stays a lower bound when its cluster grows, and a list's limit still bounds all that is
+unlisted. Exact distances are computed only for entries that reach the front. A chain whose tip has
+nothing below its limit is stuck, and is left for a later search.
 """
 
 import math
@@ -13,7 +13,7 @@ import numpy as np
 
 from ..._neighbors.lists import Lists, clear, front, offer
 from ..._runtime.arrays import Floats, Ints
-from ..._runtime.jit import helper, kernel
+from ..._runtime.jit import helper, kernel, wide
 from ..._runtime.job import Job
 from ..._runtime.simd import LANES, load, maximum, store
 from ..._runtime.unionfind import find
@@ -67,16 +67,16 @@ def _proven_front(clusters: Any, lists: Lists, chain: Chain, a: int, cutoff: flo
         entry = front(lists, a)
         if lists.value[entry] > cutoff or lists.value[entry] == math.inf:
             return -1
-        other = find(chain.parent, np.int64(lists.index[entry]))
+        other = find(chain.parent, wide(lists.neighbor[entry]))
         version = chain.version[other]
-        if other == lists.index[entry] and chain.known[entry] == version:
+        if other == lists.neighbor[entry] and chain.known[entry] == version:
             return entry
         repeated = other == a
         for twin in range(np.uint64(a * lists.k), np.uint64((a + 1) * lists.k)):
-            repeated |= (lists.index[twin] == other) & (chain.known[twin] == version)
+            repeated |= (lists.neighbor[twin] == other) & (chain.known[twin] == version)
         lists.value[entry] = math.inf
         if not repeated:
-            lists.index[entry], chain.known[entry] = other, version
+            lists.neighbor[entry], chain.known[entry] = other, version
             lists.value[entry] = height_between(clusters, a, other)
 
 
@@ -86,16 +86,16 @@ def _pool_candidates(clusters: Any, lists: Lists, chain: Chain, a: int, b: int) 
     count, limits = 0, (lists.limit[a], lists.limit[b])
     for side, owner in enumerate((a, b)):
         for entry in range(np.uint64(owner * lists.k), np.uint64((owner + 1) * lists.k)):
-            other, value = find(chain.parent, np.int64(lists.index[entry])), lists.value[entry]
+            other, value = find(chain.parent, wide(lists.neighbor[entry])), lists.value[entry]
             if value == math.inf or other in (a, b):
                 continue
-            at = np.int64(chain.place[other])
+            at = wide(chain.place[other])
             if at < 0:
                 at, count = count, count + 1
                 chain.place[other], chain.candidate[0, at], chain.candidate[1, at] = at, other, 0
                 chain.values[0, at], chain.values[1, at] = limits
                 chain.values[2, at] = clusters.size[other]
-            if other == lists.index[entry] and chain.known[entry] == chain.version[other]:
+            if other == lists.neighbor[entry] and chain.known[entry] == chain.version[other]:
                 chain.values[side, at] = value
                 chain.candidate[1, at] |= 1 << side
             elif not chain.candidate[1, at] >> side & 1:
@@ -121,7 +121,7 @@ def _merge_lists(clusters: Any, lists: Lists, chain: Chain, a: int, b: int, heig
     for at in range(count):
         offer(lists, a, chain.candidate[0, at], from_a[at])
     for entry in range(a * lists.k, (a + 1) * lists.k):
-        other = lists.index[entry]
+        other = lists.neighbor[entry]
         from_both = lists.value[entry] < math.inf and chain.candidate[1, chain.place[other]] == 3
         chain.known[entry] = chain.version[other] * from_both
     for at in range(count):
@@ -166,7 +166,7 @@ def follow_lists(
                 break
             if hidden >= 0:
                 return TIED
-            hidden, neighbor, height = entry, np.int64(lists.index[entry]), lists.value[entry]
+            hidden, neighbor, height = entry, wide(lists.neighbor[entry]), lists.value[entry]
             cutoff, lists.value[entry] = reach(margin, height), math.inf
         if hidden >= 0:
             lists.value[hidden] = height

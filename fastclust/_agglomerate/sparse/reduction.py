@@ -81,7 +81,7 @@ def _reduce(
 
 @kernel
 def _deposit(rule: int, part: Floats, corner: Span, out: Floats, start: Ints) -> None:
-    """Add some rows of the square matrix to the triangle. A cell gets two at most, in either order."""
+    """Add rows of the square matrix to the triangle. A cell gets two terms, so order is moot."""
     top, left = corner
     for r in range(len(part)):
         values = part[r, top + r + 1 - left :]

@@ -14,7 +14,7 @@ from ..._distance.source import Source, Stored, distance
 from ..._neighbors.lists import Lists
 from ..._neighbors.search import Search
 from ..._runtime.arrays import Floats, Ints
-from ..._runtime.jit import helper, kernel
+from ..._runtime.jit import helper, kernel, wide
 from ..._runtime.job import SLICE, Job, spans
 from ..._runtime.memory import require_memory
 from ..._runtime.unionfind import find, number_sets
@@ -43,7 +43,7 @@ def _find_exits(source: Source, lists: Lists, f: _Forest, points: Ints) -> None:
             continue
         target, gap = -1, math.inf
         for entry in range(np.uint64(point * lists.k), np.uint64((point + 1) * lists.k)):
-            other, value = np.int64(lists.index[entry]), lists.value[entry]
+            other, value = wide(lists.neighbor[entry]), lists.value[entry]
             if value >= gap:
                 break
             if f.label[np.uint64(other)] != f.label[p]:
@@ -73,7 +73,7 @@ def _doubtful(lists: Lists, f: _Forest, points: Ints, best: Floats, out: Ints) -
 @helper
 def _note_ties(source: Source, lists: Lists, f: _Forest, p: int, edges: Floats, count: int) -> int:
     for entry in range(p * lists.k, (p + 1) * lists.k):
-        other = np.int64(lists.index[entry])
+        other = wide(lists.neighbor[entry])
         tied = lists.value[entry] <= f.gap[p] and f.label[other] != f.label[p]
         if tied and distance(source, p, other) == f.gap[p]:
             record(edges, count, p, other, f.gap[p])
@@ -91,7 +91,7 @@ def _link(
     linked: Ints,
     edges: Floats,
 ) -> int:
-    """Join each component along its best edge, unless `best` is negative. Returns the edges noted."""
+    """Join each component along its best edge, unless that is negative. Counts the edges noted."""
     count = 0
     for p in range(len(f.label)):
         if f.gap[p] != best[np.uint64(f.label[p])] or f.target[p] < 0:

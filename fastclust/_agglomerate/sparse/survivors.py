@@ -81,7 +81,8 @@ def survivor_merges(
     source: Source, method: Method, sizes: Floats, margin: Margin, job: Job
 ) -> Floats:
     _refuse_early(source, method, job)
-    item, found = np.arange(source.n), []
+    item = np.arange(source.n)
+    found: list[Floats] = []
     while not found or source.n >= _DENSE_BELOW:
         search = Search(source, _list_length(source.n), job)
         members, chain = _merge_from_lists(search, method, sizes, margin, job)

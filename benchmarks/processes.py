@@ -1,0 +1,146 @@
+"""What needs a process of its own: peak memory, start-up, compiling and the command line.
+
+python -m benchmarks.processes [memory] [large] [start] [commands]
+Memory is read from Linux's /proc.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from .data import table
+from .workloads import METHODS
+
+CERAMICS = Path(__file__).parent.parent / "examples/ceramics.csv"
+
+# Prints the call's seconds, its peak beyond what the process held before, and the process's peak.
+ONE_CALL = """
+import re, sys, time, numpy as np, fastclust
+def resident(field):
+    return 1024 * int(re.search(field + r":\\s*(\\d+)", open("/proc/self/status").read())[1])
+X = np.load(sys.argv[1])
+call = lambda X: {call}
+{before}
+call(X[: {warm}])
+open("/proc/self/clear_refs", "w").write("5")
+held, start = resident("VmRSS"), time.perf_counter()
+call(X)
+print(time.perf_counter() - start, resident("VmHWM") - held, resident("VmHWM"))
+"""
+
+
+def one_call(X, call, before="", warm=6000):
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(path := Path(folder, "X.npy"), X)
+        script = ONE_CALL.format(call=call, before=before, warm=warm)
+        return map(float, subprocess.check_output([sys.executable, "-c", script, path]).split())
+
+
+def memory():
+    n, matrix = 10_000, 4 * 10_000**2
+    for form, before, warm in (
+        ("10 columns", "", 3000),
+        ("condensed", "X = fastclust.pdist(X)", 4498500),
+    ):
+        peaks = {}
+        for kind in "gaussian", "tied":
+            for method in METHODS:
+                call = f"fastclust.linkage(X, {method!r})"
+                peaks[f"{kind} {method}"] = [*one_call(table(kind, n, 10), call, before, warm)][1]
+        worst = max(peaks, key=peaks.get)
+        print(
+            f"10,000 rows, {form}: at most {peaks[worst] / matrix:.2f} condensed matrices ({worst})"
+        )
+
+
+def large():
+    tree = "Z = fastclust.ward(X); W = fastclust.single(X)"
+    for kind, n, d, call, before in [
+        ("uniform", 10**6, 2, "fastclust.ward(X)", ""),
+        ("blobs", 10**6, 2, "fastclust.ward(X)", ""),
+        ("uniform", 10**6, 2, "quitefastmst.mst_euclid(X)", "import quitefastmst"),
+        ("blobs", 10**6, 2, "quitefastmst.mst_euclid(X)", "import quitefastmst"),
+        ("uniform", 10**6, 2, "fastclust.centroid(X)", ""),
+        *(("blobs", n, 10, f"fastclust.{m}(X)", "") for m in METHODS[1:3] for n in (10**4, 10**5)),
+        ("gaussian", 10**5, 384, "fastclust.ward(X)", ""),
+        ("gaussian", 10**5, 384, "fastclust.linkage(X, 'average', 'cosine')", ""),
+        ("blobs", 10**4, 10, "fastclust.optimal_leaf_ordering(fastclust.average(X), X)", ""),
+        ("blobs", 2000, 10, "fastclust.diana(X)", ""),
+        ("blobs", 1000, 10, "fastclust.untangle(fastclust.ward(X), fastclust.average(X))", ""),
+        *(
+            ("uniform", 10**6, 2, f"fastclust.{f}(Z, W)", tree)
+            for f in ("bakers_gamma", "bk_curve")
+        ),
+    ]:
+        X = table(kind, n, d).astype(np.float32 if d > 100 else float)
+        seconds, _, peak = one_call(X, call, before, 2500)
+        print(
+            f"{n:,} x {d} {kind}, {call}: {seconds:.3f} s, process peak {peak / 1e6:,.0f} MB",
+            flush=True,
+        )
+
+
+def run(*arguments, repeats=3, cold=False):
+    times = []
+    for _ in range(1 if cold else repeats):
+        with tempfile.TemporaryDirectory() as folder:
+            env = os.environ | ({"NUMBA_CACHE_DIR": folder} if cold else {})
+            start = time.perf_counter()
+            command = [sys.executable, *map(str, arguments)]
+            subprocess.run(command, env=env, check=True, capture_output=True)
+            times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def start():
+    script = "import numpy as np, {} as h; X = np.random.default_rng(0).random(({}, 4)); {}"
+    for module in "fastclust", "scipy.cluster.hierarchy":
+        seconds = run("-c", script.format(module, 50, "h.ward(X)"), repeats=6)
+        print(f"A new process, 50 rows, {module}: {seconds:.2f} s")
+    calls = [
+        (n, f"h.{m}(X)") for n in (50, 10_000) for m in ("single", "average", "ward", "centroid")
+    ]
+    for n, call in [
+        *calls,
+        *((50, c) for c in ("h.pdist(X)", "h.diana(X)", "h.kmeans(X, 3)", "h.pca(X)")),
+    ]:
+        seconds = run("-c", script.format("fastclust", n, call), cold=True)
+        print(f"First ever {call}, {n:,} rows: {seconds:.1f} s", flush=True)
+
+
+def commands():
+    with tempfile.TemporaryDirectory() as folder:
+        page, labels = Path(folder, "report.html"), Path(folder, "labels.csv")
+        medium, big = Path(folder, "medium.csv"), Path(folder, "big.csv")
+        for path, n, d in (medium, 10_000, 20), (big, 10**6, 3):
+            header = ",".join(f"v{k}" for k in range(d))
+            np.savetxt(path, table("blobs", n, d), "%.7f", ",", header=header, comments="")
+        library = next(one_call(table("blobs", 10**6, 3), "fastclust.ward(X)"))
+        print(f"ward on 1,000,000 x 3, in the library: {library:.2f} s")
+        for name, arguments, options in [
+            ("--help", ["--help"], {}),
+            ("cluster, 45 rows", ["cluster", CERAMICS], {}),
+            (
+                "cluster -k 5, 1,000,000 x 3",
+                ["cluster", big, "-k", 5, "-o", labels],
+                {"repeats": 2},
+            ),
+            ("cluster, 1,000,000 x 3", ["cluster", big, "-o", labels], {"repeats": 2}),
+            ("compare, 45 rows", ["compare", CERAMICS], {}),
+            ("pca, 45 rows", ["pca", CERAMICS], {}),
+            ("report, 45 rows", ["report", CERAMICS, "-o", page], {"repeats": 2}),
+            ("report, 10,000 x 20", ["report", medium, "-o", page], {"repeats": 2}),
+            ("first ever report", ["report", CERAMICS, "-o", page], {"cold": True}),
+        ]:
+            print(f"{name}: {run('-m', 'fastclust', *arguments, **options):.2f} s", flush=True)
+
+
+if __name__ == "__main__":
+    for part in memory, large, start, commands:
+        if part.__name__ in sys.argv or len(sys.argv) == 1:
+            part()
