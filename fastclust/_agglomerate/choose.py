@@ -48,6 +48,8 @@ def ordered_merges(
     n, merges = source.n, None
     margin = ROUNDING if scipy_ties and n <= SCIPY_TIES_UP_TO else IGNORE_TIES
     if n >= DENSE_BELOW:
+        if not watches_ties(margin) and isinstance(source, Points) and _has_centres(source, method):
+            source = source._replace(panels=source.panels[:0].copy())  # only tiles read them
         with contextlib.suppress(Tied):
             merges = sparse_merges(source, method, margin, job)
     if merges is None:

@@ -13,7 +13,10 @@ from .pairs import visit_blocks
 
 
 @kernel
-def _scan(data: Floats, start: Ints, top: int, columns: Span, label: Floats, lists: Lists) -> None:
+def scan_block(
+    data: Floats, start: Ints, top: int, columns: Span, label: Floats, lists: Lists
+) -> None:
+    """Offer each pair of a block to both its items, unless they have the same label."""
     left, right = columns
     for r in range(len(start)):
         i, base = top + r, start[r]
@@ -43,7 +46,7 @@ def scan_part(
     def visit(rows: Span, columns: Span) -> None:
         for strip in spans(rows[1], n if isinstance(source, Stored) else 64, rows[0]):
             job.check()
-            _scan(*block(source, strip, columns), strip[0], columns, label, lists)
+            scan_block(*block(source, strip, columns), strip[0], columns, label, lists)
 
     visit_blocks(n, min(max(n // 64 * 8, 256), 2048), part, visit, job)
     return lists

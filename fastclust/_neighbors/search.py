@@ -20,9 +20,9 @@ from .scan import scan_part
 from .sweep import sweep_part
 from .walk import search_tree
 
-_ALWAYS_PRUNES, _NEVER_PRUNES = 5, 24  # features; the second holds unless rows are very many
+_ALWAYS_PRUNES, _SELDOM_PRUNES = 5, 24  # features
 _WORTH_SENDING = 2e9  # multiplications; less is done here sooner than it can be sent elsewhere
-_SAMPLE = 24
+_SAMPLE, _TRIAL = 24, 2048  # queries, and centres of a trial tree
 
 
 def embeds(source: Source) -> bool:
@@ -40,23 +40,36 @@ class Arranged(NamedTuple):
     prunes: bool  # whether walking the tree for every centre beats a sweep
 
 
-def arrange(centres: Centres, k: int, job: Job) -> Arranged:
-    n, d = centres.position.shape
-    if d > _NEVER_PRUNES and n < 128 * d:
-        return Arranged(np.arange(n), centres, None, False)
+def _ordered_tree(centres: Centres, job: Job) -> tuple[Ints, Centres, KdTree]:
     order = kd_order(centres.position, job)
     centres = centres.take(order)
-    tree = plant(centres)
+    return order, centres, plant(centres)
+
+
+def _mean_visits(centres: Centres, tree: KdTree) -> float:
+    items = np.linspace(0, centres.n - 1, _SAMPLE).astype(np.int64)
+    lists = new_lists(centres.n, LANES, cleared=False)
+    return search_tree(tree, centres, items, lists.limit[items], lists, Job(1)) / _SAMPLE
+
+
+def _lies_flat(centres: Centres, job: Job) -> bool:
+    """Whether many columns hide few dimensions, judged without the memory of a whole tree."""
+    if centres.n < 8 * _TRIAL:
+        return False
+    some = centres.take(np.linspace(0, centres.n - 1, _TRIAL).astype(np.int64))
+    return _mean_visits(*_ordered_tree(some, job)[1:]) < _TRIAL / 128
+
+
+def arrange(centres: Centres, k: int, job: Job) -> Arranged:
+    n, d = centres.position.shape
+    if d > _SELDOM_PRUNES and not _lies_flat(centres, job):
+        return Arranged(np.arange(n), centres, None, False)
+    order, centres, tree = _ordered_tree(centres, job)
     if d <= _ALWAYS_PRUNES:
         return Arranged(order, centres, tree, True)
-    items, lists = (
-        np.linspace(0, n - 1, _SAMPLE).astype(np.int64),
-        new_lists(n, LANES, cleared=False),
-    )
-    visits = search_tree(tree, centres, items, lists.limit[items], lists, job.inner()) / _SAMPLE
     # Nanoseconds for each centre. A sweep makes more offers, as it meets pairs in a worse order.
-    prunes = visits * (14 + 1.2 * d) * (k / LANES) ** 0.35 < n * (0.07 + 0.007 * d) + 110 * k
-    return Arranged(order, centres, tree, prunes)
+    walking = _mean_visits(centres, tree) * (14 + 1.2 * d) * (k / LANES) ** 0.35
+    return Arranged(order, centres, tree, walking < n * (0.07 + 0.007 * d) + 110 * k)
 
 
 def walk_all(tree: KdTree, centres: Centres, k: int, job: Job) -> Lists:

@@ -11,7 +11,10 @@ from fastclust._agglomerate.choose import sparse_merges
 from fastclust._agglomerate.margin import IGNORE_TIES, ROUNDING, Tied
 from fastclust._agglomerate.merges import to_linkage
 from fastclust._agglomerate.rules import METHODS
+from fastclust._agglomerate.sparse import survivors
 from fastclust._distance.inputs import as_source
+from fastclust._neighbors.centres import as_centres
+from fastclust._neighbors.search import arrange
 from fastclust._runtime.job import Job
 from tests import naive
 from tests.strategies import AWKWARD, CONTINUOUS, SAME_ROUNDING, make, tables
@@ -78,6 +81,25 @@ def test_ties_in_single_linkage_and_one_duplicate_keep_the_fast_path(method):
     X = np.vstack([X, X[:40]]).round(1) if method == "single" else np.vstack([X, X[77]])
     Z, y, _ = run(X, method, "euclidean", ROUNDING)
     naive.assert_same_tree(Z, hierarchy.linkage(y, method))
+
+
+@pytest.mark.parametrize("limits", [{"_MOST_STORED": 20}, {"_DENSE_BELOW": 2}])
+@pytest.mark.parametrize("method", ["complete", "average", "weighted", "ward.D", "ward"])
+def test_passes_repeat_on_the_survivors(monkeypatch, method, limits):
+    for name, value in limits.items():
+        monkeypatch.setattr(survivors, name, value)
+    X = make("gaussian", 1500, 12)
+    for metric in "cityblock", "precomputed":
+        Z, y, rule = run(X, method, metric, ROUNDING)
+        naive.assert_same_tree(Z, hierarchy.linkage(y, rule))
+    naive.assert_legal(*run(make("grid", 400, 5), method, "cityblock", IGNORE_TIES))
+
+
+def test_many_columns_with_few_dimensions_use_the_tree():
+    rng = np.random.default_rng(0)
+    flat, basis = rng.random((17_000, 2)), np.linalg.qr(rng.normal(size=(30, 2)))[0].T
+    assert arrange(as_centres(flat @ basis), 8, Job()).prunes
+    naive.assert_same_tree(fastclust.ward(flat @ basis), fastclust.ward(flat))
 
 
 def test_ward_is_exact_on_duplicates_and_offsets():

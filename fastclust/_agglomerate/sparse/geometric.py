@@ -40,7 +40,8 @@ def in_space(
     require_memory(n * (24 * d + 400), f"Clustering {n:,} rows of {d:,} columns")
     position, error = embed(points)
     # Centres are only as precise as their distance from the origin allows.
-    position = position - typical_row(position)
+    own = position if position.flags.writeable else None
+    position = np.subtract(position, typical_row(position), out=own)
     centres = as_centres(position)
     if method.rule == WARD:
         centres.share[:] /= sizes

@@ -214,3 +214,13 @@ def survivors(parent: Ints) -> Ints:
 
 def unstick(chain: Chain) -> None:
     chain.status[:], chain.state[CURSOR] = _FREE, 0
+
+
+def relist(lists: Lists, chain: Chain, live: Ints, fresh: Lists) -> None:
+    """Give the clusters in the slots `live` exact lists, which number them from 0."""
+    neighbor = live[fresh.neighbor]
+    known = chain.version[neighbor] * (fresh.value < math.inf)
+    for old, new in (lists.value, fresh.value), (lists.neighbor, neighbor), (chain.known, known):
+        old.reshape(-1, lists.k)[live] = new.reshape(-1, lists.k)
+    lists.limit[live] = fresh.limit[: len(live)]
+    unstick(chain)

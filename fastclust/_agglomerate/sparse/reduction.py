@@ -1,6 +1,7 @@
 """Reducing the distances of all pairs of items to those between their clusters."""
 
 import threading
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,10 @@ import numpy as np
 from ..._distance import formulas
 from ..._distance.blocks import Span, block
 from ..._distance.source import Points, Source, Stored, condensed_starts, from_condensed
+from ..._neighbors.lists import Lists, new_lists
+from ..._neighbors.scan import scan_block
 from ..._neighbors.search import worth_sending
-from ..._runtime.arrays import Floats, Ints
+from ..._runtime.arrays import Floats, Ints, read_only
 from ..._runtime.jit import helper, kernel
 from ..._runtime.job import Job, spans
 from ..._runtime.simd import maximum, window
@@ -95,15 +98,15 @@ def _deposit(rule: int, part: Floats, corner: Span, out: Floats, start: Ints) ->
 
 
 @kernel
-def _to_ward_heights(out: Floats, start: Ints, rows: Span, size: Floats, variance: Floats) -> None:
-    for a in range(rows[0], rows[1]):
+def _to_ward_heights(out: Floats, start: Ints, top: int, size: Floats, variance: Floats) -> None:
+    for a in range(top, top + len(start)):
         sizes, variances, own_size, own_variance = (
             size[a + 1 :],
             variance[a + 1 :],
             size[a],
             variance[a],
         )
-        means = window(out, start[a] + a + 1, len(sizes))
+        means = window(out, start[a - top] + a + 1, len(sizes))
         for k in range(len(means)):
             means[k] = ward_height(means[k], own_variance + variances[k], own_size, sizes[k])
 
@@ -132,9 +135,11 @@ def _reduce_run(
     return out, corner
 
 
-def cluster_matrix(members: Members, label: Ints, live: Ints, job: Job) -> Stored:
-    """The heights between the clusters in the slots `live`, which `label` numbers."""
-    source, m, order = members.source, len(live), label.argsort(kind="stable")
+def _reduce_all(
+    members: Members, label: Ints, m: int, job: Job, take: Callable[[Floats, Span], None]
+) -> None:
+    """Call take(part, corner) on runs of rows of the clusters' matrix, one at a time."""
+    source, order, lock = members.source, label.argsort(kind="stable"), threading.Lock()
     # Runs of about 64 items, which never end inside a cluster.
     bounds = np.unique(label[order].searchsorted(label[order[::64]])).tolist()
     by_item = label, members.weight, members.share
@@ -143,20 +148,41 @@ def cluster_matrix(members: Members, label: Ints, live: Ints, job: Job) -> Store
         order = np.arange(source.n)
         if isinstance(source, formulas.Euclidean):
             source = formulas.FusedEuclidean(*source)
-    out, start, lock = np.zeros(m * (m - 1) // 2), condensed_starts(m), threading.Lock()
 
-    def keep(_: int, part: tuple[Floats, Span]) -> None:
+    def keep(_: int, result: tuple[Floats, Span]) -> None:
         with lock:
-            _deposit(members.rule, *part, out, start)
+            take(*result)
 
     shared = source, _Reduction(members.rule, members.squares, *by_item), order, m
     runs = list(zip(bounds, [*bounds[1:], source.n]))
     job.spread("cluster distances", _reduce_run, shared, runs, worth_sending(source), keep)
+
+
+def cluster_matrix(members: Members, label: Ints, live: Ints, job: Job) -> Stored:
+    """The heights between the clusters in the slots `live`, which `label` numbers."""
+    m, sizes = len(live), (members.size[live], members.variance[live])
+    out, start = np.zeros(m * (m - 1) // 2), condensed_starts(m)
+    _reduce_all(members, label, m, job, lambda *part: _deposit(members.rule, *part, out, start))
     if members.rule == WARD:
-        parts = members.size[live], members.variance[live]
         job.map(
             "cluster distances",
-            lambda rows: _to_ward_heights(out, start, rows, *parts),
+            lambda rows: _to_ward_heights(out, start[slice(*rows)], rows[0], *sizes),
             spans(m, 256),
         )
     return from_condensed(out, m)
+
+
+def cluster_lists(members: Members, label: Ints, live: Ints, k: int, job: Job) -> Lists:
+    """The same heights from computed distances, keeping only each cluster's k nearest."""
+    m, sizes = len(live), (members.size[live], members.variance[live])
+    lists, own = new_lists(m, k), np.arange(m, dtype=np.float64)
+
+    def take(part: Floats, corner: Span) -> None:
+        values, top = part.flatten(), corner[0]
+        start = np.arange(len(part)) * part.shape[1] - top
+        if members.rule == WARD:
+            _to_ward_heights(values, start, top, *sizes)
+        scan_block(read_only(values), start, top, (top, m), own, lists)
+
+    _reduce_all(members, label, m, job, take)
+    return lists

@@ -1,7 +1,8 @@
 """Reducible rules under any metric: most merges from neighbour lists, the rest from a small matrix.
 
 One pass over all pairs finds the lists. A second reduces all pairs to the distances between the
-clusters that survive. That repeats on their matrix until the dense engine can finish quickly.
+clusters that survive; while those are too many, it keeps only their lists. Both passes then repeat
+on the survivors' matrix, until the dense engine can finish quickly.
 """
 
 import numpy as np
@@ -19,9 +20,10 @@ from ..merges import name_items
 from ..rules import WARD, Method
 from . import reciprocal
 from .clusters import Members
-from .reduction import cluster_matrix
+from .reduction import cluster_lists, cluster_matrix
 
 _SAMPLE = 2000
+_MOST_STORED = 16_000  # survivors, whose matrix takes 1 GB; more are listed again first
 _DENSE_BELOW = 4500  # survivors; more go through both passes again
 
 
@@ -31,7 +33,7 @@ def _list_length(n: int) -> int:
 
 
 def _merge_from_lists(
-    search: Search, method: Method, sizes: Floats, margin: Margin, job: Job
+    search: Search, method: Method, sizes: Floats, margin: Margin, most: int, job: Job
 ) -> tuple[Members, reciprocal.Chain]:
     n, lists = search.source.n, search.all()
     if method.rooted:
@@ -53,15 +55,27 @@ def _merge_from_lists(
     exact = search.exact and (method.rule != WARD or (members.share * size == 0.5).all())
     chain = reciprocal.new_chain(lists, exact)
     features = search.source.features if isinstance(search.source, Points) else 16
-    reciprocal.exhaust(members, lists, chain, margin, SLICE // (256 * (features + 16)) + 1, job)
+    steps = SLICE // (256 * (features + 16)) + 1
+    reciprocal.exhaust(members, lists, chain, margin, steps, job)
     if 10 * chain.state[reciprocal.DONE] < n and search.sharpen():
-        return _merge_from_lists(search, method, sizes, margin, job)
+        return _merge_from_lists(search, method, sizes, margin, most, job)
+    before = n
+    while isinstance(search.source, Points):
+        live = reciprocal.survivors(chain.parent)
+        if len(live) <= most or 10 * len(live) > 9 * before:
+            break
+        before, fresh = (
+            len(live),
+            cluster_lists(members, number_sets(chain.parent), live, lists.k, job),
+        )
+        reciprocal.relist(lists, chain, live, fresh)
+        reciprocal.exhaust(members, lists, chain, margin, steps * len(live) // n + 1, job)
     return members, chain
 
 
 def _require_room(source: Source, survivors: int) -> None:
     purpose = f"Clustering {source.n:,} rows, with a matrix of about {survivors:,} clusters,"
-    require_memory(4 * survivors**2 + 8 * pool_size(survivors), purpose, source.n, ADVICE)
+    require_memory(4 * survivors**2 + 8 * pool_size(survivors), purpose, survivors, ADVICE)
 
 
 def _refuse_early(source: Source, method: Method, job: Job) -> None:
@@ -72,9 +86,15 @@ def _refuse_early(source: Source, method: Method, job: Job) -> None:
         sample = source.take(np.random.default_rng(0).choice(n, _SAMPLE, replace=False))
         local = job.inner()
         chain = _merge_from_lists(
-            Search(sample, k, local), method, np.ones(_SAMPLE), IGNORE_TIES, local
+            Search(sample, k, local),
+            method,
+            np.ones(_SAMPLE),
+            IGNORE_TIES,
+            _MOST_STORED * _SAMPLE // n,
+            local,
         )[1]
-        _require_room(source, n * len(reciprocal.survivors(chain.parent)) // _SAMPLE)
+        estimate = n * len(reciprocal.survivors(chain.parent)) // _SAMPLE
+        _require_room(source, max(estimate, min(_MOST_STORED, n // 3)))
 
 
 def survivor_merges(
@@ -85,7 +105,7 @@ def survivor_merges(
     found: list[Floats] = []
     while not found or source.n >= _DENSE_BELOW:
         search = Search(source, _list_length(source.n), job)
-        members, chain = _merge_from_lists(search, method, sizes, margin, job)
+        members, chain = _merge_from_lists(search, method, sizes, margin, _MOST_STORED, job)
         live = reciprocal.survivors(chain.parent)
         if isinstance(source, Stored) and 4 * len(live) > 3 * source.n:
             break  # another matrix would cost more than it saves
