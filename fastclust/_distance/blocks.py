@@ -22,6 +22,20 @@ def block(source: Source, rows: Span, columns: Span) -> tuple[Floats, Ints]:
     return read_only(data), start
 
 
+def blocks_of(source: Source, rows: Span, columns: Span) -> list[tuple[Span, Span]]:
+    """Parts of a rectangle that stay in cache, and take only a moment under any metric."""
+    if isinstance(source, Stored):
+        return [(rows, columns)]
+    width = min(max(2 * SLICE // (96 * source.features) // 8 * 8, 16), 2048)
+    across = spans(columns[1], width, columns[0])
+    return [
+        (strip, part)
+        for strip in spans(rows[1], 96, rows[0])
+        for part in across
+        if part[1] > strip[0]
+    ]
+
+
 def _compute(source: Points, rows: Span, columns: Span, upper: bool) -> tuple[Floats, Ints]:
     left, right = columns
     width = right - left

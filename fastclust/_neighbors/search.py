@@ -10,9 +10,10 @@ from .._distance import formulas
 from .._distance.source import Points, Source
 from .._runtime.arrays import Floats, Ints, read_only
 from .._runtime.cluster import Shared
+from .._runtime.jit import kernel, wide
 from .._runtime.job import Job
 from .._runtime.simd import LANES
-from .centres import Centres, as_centres
+from .centres import Centres, as_centres, score
 from .cuda import sweep_on_gpu
 from .kdtree import KdTree, kd_order, plant, set_labels
 from .lists import Lists, combine, new_lists
@@ -100,6 +101,20 @@ def sweep_all(holder: Shared[Any], k: int, job: Job, labels: Ints | None = None)
         for field in lists.value.reshape(n, k), lists.neighbor.reshape(n, k), lists.limit[:n]:
             field[order] = field.copy()
     return lists
+
+
+def too_loose(lists: Lists, centres: Centres) -> bool:
+    """Whether a sweep's bounds prove few nearest neighbours, as in tight clusters far apart."""
+    items = np.linspace(0, centres.n - 1, _SAMPLE).astype(np.int64)
+    return 2 * _count_proven(lists, centres, items) < _SAMPLE
+
+
+@kernel
+def _count_proven(lists: Lists, centres: Centres, items: Ints) -> int:
+    count = 0
+    for item in items:
+        count += score(centres, item, wide(lists.neighbor[item * lists.k])) <= lists.limit[item]
+    return count
 
 
 def embed(points: Points) -> tuple[Floats, float]:

@@ -12,7 +12,7 @@ from ..._distance.source import Points
 from ..._neighbors.centres import as_centres
 from ..._neighbors.kdtree import KdTree, note_merge, plant
 from ..._neighbors.lists import Lists
-from ..._neighbors.search import arrange, embed, sweep_all, walk_all
+from ..._neighbors.search import arrange, embed, sweep_all, too_loose, walk_all
 from ..._neighbors.walk import new_trail, search_some
 from ..._runtime.arrays import Floats, Ints
 from ..._runtime.cluster import Shared
@@ -69,18 +69,22 @@ def geometric_merges(clusters: Geometric, margin: Margin, job: Job) -> Floats:
     shared, rounds = Shared(clusters), []
     k = _SWEEP_K if clusters.rule <= WARD else _LONG_K
     while len(clusters.size) > 1:
-        order, centres, tree, prunes = arrange(clusters.centres, _TREE_K, job)
+        order, centres, tree, exact = arrange(clusters.centres, _TREE_K, job)
         if tree is not None:
             clusters = Geometric(clusters.rule, clusters.size[order], clusters.item[order], centres)
             shared.follow(clusters, Geometric.take, order)
-        if prunes and tree is not None:
+        if exact and tree is not None:
             lists = walk_all(tree, centres, _TREE_K, job)
         else:
             lists = sweep_all(shared, k if tree is None else _TREE_K, job)
+            if exact := too_loose(lists, centres):
+                if watches_ties(margin):
+                    raise Tied  # at these sizes the dense engine is faster than exact walks
+                lists = walk_all(tree or plant(centres), centres, lists.k, job)
         if clusters.rule <= WARD:
-            merges, live = _merge_reciprocal(clusters, prunes, lists, margin, job)
+            merges, live = _merge_reciprocal(clusters, exact, lists, margin, job)
         else:
-            merges, live = _merge_closest(clusters, tree, prunes, lists, margin, job)
+            merges, live = _merge_closest(clusters, tree, exact, lists, margin, job)
         rounds.append(name_items(merges, clusters.item))
         k = _LONG_K if len(live) > 4 * len(merges) else k
         clusters = clusters.take(live)

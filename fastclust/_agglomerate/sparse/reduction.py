@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._distance import formulas
-from ..._distance.blocks import Span, block
+from ..._distance.blocks import Span, block, blocks_of
 from ..._distance.source import Points, Source, Stored, condensed_starts, from_condensed
 from ..._neighbors.lists import Lists, new_lists
 from ..._neighbors.scan import scan_block
@@ -18,8 +18,6 @@ from ..._runtime.job import Job, spans
 from ..._runtime.simd import maximum, window
 from ..rules import COMPLETE, WARD
 from .clusters import Members, ward_height
-
-_COLUMNS = 2048
 
 
 class _Reduction(NamedTuple):
@@ -125,13 +123,10 @@ def _reduce_run(
             some, sums = items[first:end], np.zeros(source.n)
             _reduce(source.data, source.start[some], some, (0, source.n), r, out, corner, sums)
         return out, corner
-    sums = np.zeros(_COLUMNS)
-    for rows in spans(run[1], 96, run[0]):
-        for columns in spans(source.n, _COLUMNS, rows[0] // 8 * 8):
-            job.check()
-            _reduce(
-                *block(source, rows, columns), order[slice(*rows)], columns, r, out, corner, sums
-            )
+    for rows, columns in blocks_of(source, run, (run[0] // 8 * 8, source.n)):
+        job.check()
+        some, sums = order[slice(*rows)], np.zeros(columns[1] - columns[0])
+        _reduce(*block(source, rows, columns), some, columns, r, out, corner, sums)
     return out, corner
 
 
