@@ -15,7 +15,7 @@ from ..._runtime.memory import available, require_memory
 from ..._runtime.unionfind import number_sets
 from ..dense.engine import ADVICE, dense_merges
 from ..dense.table import pool_size
-from ..margin import IGNORE_TIES, Margin
+from ..margin import IGNORE_TIES, Margin, Tied, watches_ties
 from ..merges import name_items
 from ..rules import WARD, Method
 from . import reciprocal
@@ -58,6 +58,8 @@ def _merge_from_lists(
     steps = SLICE // (256 * (features + 16)) + 1
     reciprocal.exhaust(members, lists, chain, margin, steps, job)
     if 10 * chain.state[reciprocal.DONE] < n and search.sharpen():
+        if watches_ties(margin):
+            raise Tied  # at these sizes the dense engine is faster than exact walks
         return _merge_from_lists(search, method, sizes, margin, most, job)
     before = n
     while isinstance(search.source, Points):
