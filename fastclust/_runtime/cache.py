@@ -37,28 +37,10 @@ def directories() -> list[Path]:
 
 
 @functools.cache
-def _source_digest(module: str) -> str:
-    """A digest of `module` and of every module of this package that it takes names from."""
-    seen, pending = set(), [module]
-    while pending:
-        name = pending.pop()
-        if name in seen or not name.startswith("fastclust."):
-            continue
-        seen.add(name)
-        for value in vars(sys.modules[name]).values():
-            origin = value.__name__ if isinstance(value, type(sys)) else None
-            pending.append(origin or getattr(value, "__module__", None) or "")
-    sources = (Path(sys.modules[name].__file__ or "").read_bytes() for name in sorted(seen))
-    return hashlib.sha256(b"".join(sources)).hexdigest()
-
-
-def _modules_of(kinds: Any) -> set[str]:
-    """Where the named tuples among argument types are defined, and so their specialisations."""
-    found = set()
-    for kind in kinds:
-        if isinstance(kind, numba.types.BaseNamedTuple):
-            found |= {kind.instance_class.__module__} | _modules_of(kind.types)
-    return found
+def _source_digest() -> str:
+    """A digest of every file that kernels, their helpers or their constants can come from."""
+    files = sorted([*_PACKAGE.glob("_*.py"), *_PACKAGE.glob("_*/**/*.py")])
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
 class KernelCache(caching.NullCache):
@@ -67,9 +49,8 @@ class KernelCache(caching.NullCache):
         self._name = function.__qualname__
 
     def _file_name(self, signature: Any, codegen: Any) -> str:
-        sources = [_source_digest(m) for m in sorted({self._module} | _modules_of(signature))]
-        versions = sys.version, numba.__version__, llvmlite.__version__
-        key = self._module, signature, sources, versions, codegen.magic_tuple(), config.BOUNDSCHECK
+        versions = _source_digest(), sys.version, numba.__version__, llvmlite.__version__
+        key = self._module, signature, versions, codegen.magic_tuple(), config.BOUNDSCHECK
         return f"{self._name}-{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:

@@ -1,7 +1,11 @@
 """Threads and the progress bar of one call."""
 
+import contextlib
+import functools
+import math
 import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 from . import cluster
@@ -16,12 +20,23 @@ R = TypeVar("R")
 # Elementary steps in one call of a kernel: some milliseconds, far more than the call costs.
 SLICE = 1 << 24
 
+_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+
+
+@functools.cache
+def _container_cpus() -> float:
+    with contextlib.suppress(OSError, ValueError):  # no such file, or "max"
+        quota, period = map(int, _CPU_QUOTA.read_text().split())
+        return quota / period
+    return math.inf
+
 
 def default_workers() -> int:
     """The CPUs that this process may use, or OMP_NUM_THREADS if that is fewer."""
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     wanted = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    return min(usable or 1, int(wanted)) if wanted.isdigit() and int(wanted) else usable or 1
+    asked = int(wanted) if wanted.isdigit() else 0
+    return math.ceil(min(usable or 1, asked or math.inf, _container_cpus()))
 
 
 def spans(stop: int, step: int, start: int = 0) -> list[tuple[int, int]]:

@@ -57,6 +57,14 @@ def test_sizes_where_the_engine_is_chosen(kind, method):
         assert_as_scipy(fastclust.linkage(given_as, method), y, method)
 
 
+@pytest.mark.parametrize("method", ["average", "ward", "centroid"])
+def test_the_dense_engines_second_thread_changes_nothing(method):
+    X = make("grid", 5000, 8)
+    for y in X, pdist(X):
+        alone, helped = (fastclust.linkage(y, method, workers=workers) for workers in (1, 2))
+        np.testing.assert_array_equal(alone, helped)
+
+
 @pytest.mark.parametrize("metric", ["cityblock", "cosine", "correlation", "hamming", "jaccard"])
 @pytest.mark.parametrize("method", METHODS[:4])
 def test_metrics(method, metric):

@@ -112,6 +112,15 @@ def test_omp_num_threads(monkeypatch):
     assert job.Job(4).workers == 4
 
 
+@pytest.mark.parametrize(("text", "cpus"), [("50000 100000", 0.5), ("max 100000", np.inf)])
+def test_a_containers_cpu_quota_counts(tmp_path, monkeypatch, text, cpus):
+    (tmp_path / "cpu.max").write_text(text)
+    monkeypatch.setattr(job, "_CPU_QUOTA", tmp_path / "cpu.max")
+    monkeypatch.setattr(job, "_container_cpus", job._container_cpus.__wrapped__)
+    assert job._container_cpus() == cpus
+    assert 1 <= job.default_workers() <= np.ceil(cpus)
+
+
 def test_progress(capsys):
     fastclust.linkage(make("gaussian", 50, 2), "average", progress=True)
     assert "merging" in capsys.readouterr().err
