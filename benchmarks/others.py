@@ -231,7 +231,7 @@ def workloads():
         ("blobs", "ward"),
         ("uniform", "ward"),
         ("uniform", "single"),
-        ("blobs", "average"),
+        ("uniform", "complete"),
     ):
         build = partial(estimator, 50_000, linkage, 10, kind)
         yield Workload("estimator, 50,000 x 10, 10 neighbours", f"{kind} {linkage}", 4, build)

@@ -53,10 +53,11 @@ def update(rule: int, dx: Vec, dy: Vec, dxy: float, nx: float, ny: float, ni: Ve
     """
     if rule == AVERAGE:
         return (nx * dx + ny * dy) / (nx + ny)
+    # Adding 0 keeps LLVM from storing these through a mask, which is slow.
     if rule == COMPLETE:
-        return maximum(dx, dy)
+        return maximum(dx, dy) + 0.0
     if rule == SINGLE:
-        return minimum(dx, dy)
+        return minimum(dx, dy) + 0.0
     if rule == WEIGHTED:
         return 0.5 * (dx + dy)
     if rule == WARD:
