@@ -23,7 +23,6 @@ def linkage(
     workers: int | None = None,
     progress: bool = False,
     client: Any = None,
-    device: str = "cpu",
 ) -> Floats:
     """Cluster hierarchically, and return SciPy's linkage matrix.
 
@@ -49,8 +48,6 @@ def linkage(
         Show a tqdm bar.
     client : dask.distributed.Client, optional
         Send the passes over all pairs to this cluster.
-    device : {"cpu", "cuda"}
-        Where to shortlist neighbours in many dimensions. float64 on the CPU always decides.
 
     Returns
     -------
@@ -66,7 +63,7 @@ def linkage(
     rule = as_method(method)
     array, metric = as_input(y, metric)
     _require_euclidean(method, rule, metric)
-    job = Job(workers, progress, client, device)
+    job = Job(workers, progress, client)
     Z = build_tree(array, metric, rule, job)
     if optimal_ordering:
         from .._tree.ordering import order_leaves

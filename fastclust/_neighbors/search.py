@@ -14,7 +14,6 @@ from .._runtime.jit import kernel, wide
 from .._runtime.job import Job
 from .._runtime.simd import LANES
 from .centres import Centres, as_centres, score
-from .cuda import sweep_on_gpu
 from .kdtree import KdTree, kd_order, plant, set_labels
 from .lists import Lists, combine, new_lists
 from .scan import scan_part
@@ -90,11 +89,8 @@ def sweep_all(holder: Shared[Any], k: int, job: Job, labels: Ints | None = None)
     What is shared is anything with an attribute `centres`.
     """
     n, d = holder.value.centres.position.shape
-    if job.device == "cuda" and n > 1024:
-        lists = sweep_on_gpu(holder.value.centres, job, k, labels)
-    else:
-        search = partial(_sweep_held, k=k, labels=labels)
-        lists = job.divide(search, holder, combine, n * n * (d + 16) > _WORTH_SENDING)
+    search = partial(_sweep_held, k=k, labels=labels)
+    lists = job.divide(search, holder, combine, n * n * (d + 16) > _WORTH_SENDING)
     if labels is not None:
         order = labels.argsort(kind="stable")
         lists.neighbor[:] = order[lists.neighbor]

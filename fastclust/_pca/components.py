@@ -1,6 +1,7 @@
 """`pca` and its result."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -130,12 +131,18 @@ def _with_width(X: Any, name: str, width: int) -> Floats:
     return table
 
 
+def _centred_blocks(table: Floats, center: Floats, scale: Floats | None) -> Iterator[Floats]:
+    """Each block of rows in turn, in one buffer: fresh memory costs more than the arithmetic."""
+    blocks = row_blocks(table)
+    buffer = np.empty_like(table[blocks[0]])
+    for block in blocks:
+        centred = np.subtract(table[block], center, out=buffer[: block.stop - block.start])
+        yield centred if scale is None else np.divide(centred, scale, out=centred)
+
+
 def _project(table: Floats, center: Floats, scale: Floats | None, loadings: Floats) -> Floats:
     scores = np.empty((len(table), loadings.shape[1]))
-    for block in row_blocks(table):
-        centred = table[block] - center
-        if scale is not None:
-            centred /= scale
+    for block, centred in zip(row_blocks(table), _centred_blocks(table, center, scale)):
         np.matmul(centred, loadings, out=scores[block])
     return scores
 
@@ -152,22 +159,22 @@ def _unit(gaps: Floats, table: Floats) -> float:
 
 def _decompose(table: Floats, center: Floats, divisor: Floats, kept: int) -> tuple[Floats, Floats]:
     """All singular values of (table - center) / divisor, and its first `kept` axes."""
-    (n, p), everything, scaled = table.shape, slice(None), (divisor != 1).any()
+    (n, p), scaled = table.shape, (divisor != 1).any()
 
-    def prepared(rows: slice, columns: slice) -> Floats:
-        block = table[rows, columns] - center[columns]
+    def prepared(columns: slice) -> Floats:
+        block = table[:, columns] - center[columns]
         return block / divisor[columns] if scaled else block
 
     if n > p:
         singular, axes = singular_axes(
-            lambda: (prepared(b, everything) for b in row_blocks(table)), p
+            lambda: _centred_blocks(table, center, divisor if scaled else None), p
         )
         return singular, axes[:, :kept]
     parts = row_blocks(table.T)
-    singular, axes = singular_axes(lambda: (prepared(everything, b).T for b in parts), n - 1)
+    singular, axes = singular_axes(lambda: (prepared(b).T for b in parts), n - 1)
     singular[-1] = 0.0  # centring takes one dimension away
     axes = axes[:, :kept] / np.maximum(singular[:kept], 1e-15 * singular[0])
-    loadings = np.concatenate([prepared(everything, part).T @ axes for part in parts])
+    loadings = np.concatenate([prepared(part).T @ axes for part in parts])
     return singular, orthonormal(loadings, int((singular[:kept] > 3e-3 * singular[0]).sum()))
 
 

@@ -48,26 +48,21 @@ def spans(stop: int, step: int, start: int = 0) -> list[tuple[int, int]]:
 class Job:
     """How one call runs. Threads last no longer than a `map`, so forking is safe."""
 
-    __slots__ = ("_cancelled", "_failed", "_workers", "client", "device", "progress")
+    __slots__ = ("_cancelled", "_failed", "_workers", "client", "progress")
 
     def __init__(
         self,
         workers: int | None = None,
         progress: bool = False,
         client: Any = None,
-        device: str = "cpu",
         cancelled: Callable[[], bool] = bool,
     ) -> None:
-        if device not in ("cpu", "cuda"):
-            raise ValueError(f'device must be "cpu" or "cuda", not {device!r}.')
         self._workers = (
             None if workers is None or workers == -1 else as_count(workers, "workers", 1)
         )
-        if device == "cuda":
-            require("cupy", "cuda")
         if client is not None:
             cluster.require_client(client)
-        self.progress, self.client, self.device = progress, client, device
+        self.progress, self.client = progress, client
         self._cancelled = cancelled
         self._failed: list[BaseException] = []
 

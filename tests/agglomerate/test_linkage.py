@@ -170,7 +170,6 @@ def test_a_matrix_given_as_observations_is_pointed_out():
         ([[0], [1]], {"method": "ward", "metric": "cosine"}, "Euclidean"),
         ([[0], [1]], {"method": "nearest"}, "Invalid method"),
         ([[0], [1]], {"workers": 0}, "workers"),
-        ([[0], [1]], {"device": "tpu"}, "device"),
     ],
 )
 def test_bad_input(y, options, cause):
