@@ -30,7 +30,9 @@ def xp():
 
 
 def load(name):
-    spec = importlib.util.find_spec(f"scipy.cluster.tests.{name}")
+    # From SciPy 1.18, hierarchy is a package with tests of its own.
+    home = hierarchy.__name__ if hasattr(hierarchy, "__path__") else "scipy.cluster"
+    spec = importlib.util.find_spec(f"{home}.tests.{name}")
     module, profile = importlib.util.module_from_spec(spec), settings.default
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", pytest.PytestUnknownMarkWarning)

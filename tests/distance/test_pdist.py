@@ -35,7 +35,8 @@ def test_equals_scipy(metric, X):
 @pytest.mark.parametrize("metric", WEIGHTED)
 def test_weights(metric):
     X, w = suited(make("gaussian", 21, 13), metric), np.arange(13) / 3
-    expected = distance.pdist(X, metric, w=w)
+    # One pair at a time, since SciPy 1.15's pdist gets weighted yule wrong.
+    expected = distance.pdist(X, getattr(distance, metric), w=w)
     np.testing.assert_allclose(fastclust.pdist(X, metric, w=w), expected, rtol=1e-12, atol=1e-15)
 
 
