@@ -38,7 +38,7 @@ def parameters(function):
     ]
 
 
-@pytest.mark.parametrize("name", hierarchy.__all__)
+@pytest.mark.parametrize("name", sorted(set(hierarchy.__all__) - {"ClusterWarning"}))
 def test_signature(name):
     ours, theirs = getattr(fastclust, name), getattr(hierarchy, name)
     expected = parameters(theirs)

@@ -13,7 +13,7 @@ from ..._runtime.extras import require
 from ...plot._canvas import without_pyplot
 from .study import Study
 
-# Text stays text, so the browser supplies any script's letters. The salt makes pages repeatable.
+# Text stays text, so the browser supplies any script's letters. The salt avoids random ids.
 _STYLE = {"svg.fonttype": "none", "svg.hashsalt": "fastclust", "text.hinting": "no_hinting"}
 _MOST_SHAPES = 400  # a collection with more is smaller as pixels
 
