@@ -20,16 +20,9 @@ SCIPY_TIES_UP_TO = 20_000  # rows
 DENSE_BELOW = 2_000  # rows; there it is about as fast as any, and compiles soonest
 
 
-def build_tree(
-    array: Floats,
-    metric: Any,
-    method: Method,
-    job: Job,
-    options: dict[str, Any] | None = None,
-    scipy_ties: bool = True,
-) -> Floats:
+def build_tree(array: Floats, metric: Any, method: Method, job: Job) -> Floats:
     """The linkage matrix for what `as_input` returned."""
-    return to_linkage(ordered_merges(array, metric, method, job, options, scipy_ties))
+    return to_linkage(ordered_merges(array, metric, method, job))
 
 
 def ordered_merges(

@@ -7,7 +7,8 @@ from .._distance.inputs import as_input
 from .._distance.metrics import canonical
 from .._runtime.arrays import Floats, Ints, as_floats, require_table
 from .._runtime.job import Job
-from .choose import build_tree
+from .choose import build_tree, ordered_merges
+from .merges import to_linkage
 from .rules import CENTROID, MEDIAN, Method, as_method
 
 Metric = str | Callable[..., float]
@@ -106,7 +107,8 @@ def linkage_vector(
         if argument is None:
             raise ValueError(f"The {metric} metric takes no extraarg.")
         options[argument] = extraarg
-    return build_tree(array, metric, rule, Job(workers, progress), options, scipy_ties=False)
+    job = Job(workers, progress)
+    return to_linkage(ordered_merges(array, metric, rule, job, options, scipy_ties=False))
 
 
 def hclust(

@@ -157,7 +157,9 @@ def cluster_matrix(members: Members, label: Ints, live: Ints, job: Job) -> Store
     """The heights between the clusters in the slots `live`, which `label` numbers."""
     m, sizes = len(live), (members.size[live], members.variance[live])
     out, start = np.zeros(m * (m - 1) // 2), condensed_starts(m)
-    _reduce_all(members, label, m, job, lambda *part: _deposit(members.rule, *part, out, start))
+    _reduce_all(
+        members, label, m, job, lambda part, at: _deposit(members.rule, part, at, out, start)
+    )
     if members.rule == WARD:
         job.map(
             "cluster distances",
