@@ -28,6 +28,8 @@ def test_equals_scipy(metric, X):
     ours, theirs = fastclust.pdist(X, metric), distance.pdist(X, metric)
     if SAME_ROUNDING and metric not in TO_ROUNDING:
         np.testing.assert_array_equal(ours, theirs)
+    elif metric == "jensenshannon":  # its square root magnifies both sides' rounding near 0
+        np.testing.assert_allclose(ours**2, theirs**2, rtol=1e-10, atol=1e-15)
     else:
         np.testing.assert_allclose(ours, theirs, rtol=1e-10, atol=1e-10)
 
