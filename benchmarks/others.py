@@ -227,11 +227,11 @@ def workloads():
         yield Workload("kmeans, 200,000 x 32, k = 20", kind, 2, partial(kmeans, kind, 200_000))
     for linkage in "ward", "single", "complete", "average":
         yield Workload("estimator, 10,000 x 10", linkage, 4, partial(estimator, n, linkage))
+    # Along such a graph, scikit-learn's complete and average linkage take minutes or more.
     for kind, linkage in (
         ("blobs", "ward"),
         ("uniform", "ward"),
         ("uniform", "single"),
-        ("uniform", "complete"),
     ):
         build = partial(estimator, 50_000, linkage, 10, kind)
         yield Workload("estimator, 50,000 x 10, 10 neighbours", f"{kind} {linkage}", 4, build)
