@@ -31,6 +31,12 @@ _ALIASES = {
 }
 _CANONICAL = {alias: name for name, aliases in _ALIASES.items() for alias in aliases.split()}
 
+# These compare counts, shares or presence, so centring or rotating the rows destroys their meaning.
+OF_AMOUNTS = frozenset(
+    {"braycurtis", "canberra", "dice", "hamming", "jaccard", "jensenshannon", "rogerstanimoto"}
+    | {"russellrao", "sokalsneath", "yule"}
+)
+
 # As in vegan, a direction with less than this share of the largest variance is null.
 NULL_VARIANCE = math.sqrt(np.finfo(np.float64).eps)
 

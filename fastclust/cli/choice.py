@@ -10,6 +10,8 @@ from .._distance.inputs import as_source
 from .._runtime.arrays import Floats, Ints
 from .._runtime.job import Job
 from .._tree.cuts import cutree
+from .messages import count, listing, say
+from .tables.load import Data
 
 K_MAX = 10
 PAIR_ROWS = 10_000  # silhouettes take quadratic time, so larger tables are sampled
@@ -36,3 +38,36 @@ def widest_silhouette(values: Any, Z: Floats, metric: str, k_max: int = K_MAX) -
     sample = values[np.ix_(rows, rows)] if metric == "precomputed" else values[rows]
     means = cohesion(as_source(sample, metric, job), cuts[:, rows] - 1, job).widths().mean(axis=1)
     return ChosenK(int(ks[means.argmax()]), "silhouette", ks, means, cuts[means.argmax()])
+
+
+def _choose_k(values: Floats, Z: Floats, metric: str) -> int:
+    n = len(values)
+    if n < 3:
+        raise ValueError("Choosing the number of clusters needs at least 3 rows. Give -k.")
+    scores = widest_silhouette(values, Z, metric).scores
+    basis = f", in a fixed random sample of {PAIR_ROWS:,} rows" if n > PAIR_ROWS else ""
+    k = int(scores.argmax()) + 2
+    say(
+        f"Chose k = {k}: of 2 to {len(scores) + 1} clusters it has the greatest mean silhouette "
+        f"({scores.max():.2f}{basis}). Give -k to choose yourself."
+    )
+    if scores.max() <= 0.25:
+        say("A silhouette of 0.25 or less means that the clusters are not clearly apart.")
+    return k
+
+
+def cut(
+    data: Data, Z: Floats, method: str, metric: str, k: int | None, height: float | None
+) -> tuple[Ints, int | None]:
+    """Cut the tree, and say what came of it. Returns the labels, and k unless a height decided."""
+    if k is None and height is None:
+        k = _choose_k(data.values, Z, metric)
+    labels = cutree(Z, k, height)
+    sizes = np.bincount(labels)[1:]
+    say(
+        f"Method {method}, {'given' if metric == 'precomputed' else metric} distances: "
+        f"{count(len(sizes), 'cluster')} of size {listing(sizes[:20].tolist(), 20, len(sizes))}."
+    )
+    if k is not None and 1 < k < len(labels) and Z[-k, 2] == Z[1 - k, 2]:
+        say(f"Merges tie at this cut, so other ways to form {k} clusters are as good.")
+    return labels, k

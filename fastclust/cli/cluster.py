@@ -10,9 +10,9 @@ import fastclust
 
 from .._runtime.arrays import Floats
 from . import choice
-from .messages import count, listing, say
+from .messages import listing, say
 from .outputs import STDOUT, check_targets, encode_table, write
-from .prepare import check_pairing, naming_rows, read_variables, show_progress
+from .prepare import check_pairing, naming_rows, on_components, read_variables, show_progress
 from .tables.load import Data, load_distances
 from .tables.reading import Reading
 
@@ -49,22 +49,13 @@ def run(
     if k is not None and k > len(data.values):
         raise ValueError(f"-k {k} asks for more clusters than the {len(data.values):,} rows.")
     if pca:
-        data = _on_components(data, components)
+        data = on_components(data, metric, components)
     with naming_rows(data):
         if method == "diana":
             Z = fastclust.diana(data.values, metric, progress=show_progress())
         else:
             Z = fastclust.linkage(data.values, method, metric, progress=show_progress())
-        if k is None and height is None:
-            k = _choose_k(data.values, Z, metric)
-    labels = fastclust.cutree(Z, k, height)
-    sizes = np.bincount(labels)[1:]
-    say(
-        f"Method {method}, {'given' if distances else metric} distances: "
-        f"{count(len(sizes), 'cluster')} of size {listing(sizes[:20].tolist(), 20, len(sizes))}."
-    )
-    if k is not None and 1 < k < len(labels) and Z[-k, 2] == Z[1 - k, 2]:
-        say(f"Merges tie at this cut, so other ways to form {k} clusters are as good.")
+        labels, k = choice.cut(data, Z, method, metric, k, height)
     # Nothing is written until everything has been made.
     files = {output: encode_table(output, [(data.label, data.names), ("cluster", labels)])}
     if newick:
@@ -92,36 +83,6 @@ def _read_distances(how: Reading, pca: bool, metric: str) -> Data:
     data = load_distances(how)
     say(*data.notes)
     return data
-
-
-def _on_components(data: Data, components: int | None) -> Data:
-    fit = fastclust.pca(data.values)
-    kept = components or fit.choose("variance")
-    if kept > len(fit.sdev):
-        raise ValueError(f"--components {kept} is more than the {len(fit.sdev)} there are.")
-    say(
-        f"Clustering on {count(kept, 'principal component')}, with "
-        f"{fit.cumulative_ratio[kept - 1]:.1%} of the variance."
-    )
-    return data._replace(values=fit.scores[:, :kept], variables=[f"PC{j + 1}" for j in range(kept)])
-
-
-def _choose_k(values: Floats, Z: Floats, metric: str) -> int:
-    n = len(values)
-    if n < 3:
-        raise ValueError("Choosing the number of clusters needs at least 3 rows. Give -k.")
-    scores = choice.widest_silhouette(values, Z, metric).scores
-    basis = (
-        f", in a fixed random sample of {choice.PAIR_ROWS:,} rows" if n > choice.PAIR_ROWS else ""
-    )
-    k = int(scores.argmax()) + 2
-    say(
-        f"Chose k = {k}: of 2 to {len(scores) + 1} clusters it has the greatest mean silhouette "
-        f"({scores.max():.2f}{basis}). Give -k to choose yourself."
-    )
-    if scores.max() <= 0.25:
-        say("A silhouette of 0.25 or less means that the clusters are not clearly apart.")
-    return k
 
 
 def _encode_linkage(path: Path, Z: Floats) -> bytes:

@@ -8,17 +8,12 @@ from collections.abc import Iterator
 
 from .._agglomerate.rules import METHODS
 from .._distance.inputs import ClusterWarning
-from .._distance.metrics import canonical
+from .._distance.metrics import OF_AMOUNTS, canonical
 from .._pca.columns import standardize
-from .messages import say
+from .._pca.components import pca
+from .messages import count, say
 from .tables.load import Data, load_table
 from .tables.reading import Reading
-
-# These compare counts, shares or presence, which centring destroys.
-_UNSCALED = {
-    *("braycurtis", "canberra", "dice", "hamming", "jaccard", "jensenshannon", "rogerstanimoto"),
-    *("russellrao", "sokalsneath", "yule"),
-}
 
 
 def show_progress() -> bool:
@@ -39,7 +34,7 @@ def check_pairing(method: str, metric: str) -> None:
 
 
 def wants_scaling(how: Reading, metric: str) -> bool:
-    return canonical(metric) not in _UNSCALED if how.scale is None else how.scale
+    return canonical(metric) not in OF_AMOUNTS if how.scale is None else how.scale
 
 
 def scaling_note(how: Reading, metric: str) -> str:
@@ -71,3 +66,15 @@ def naming_rows(data: Data) -> Iterator[None]:
             yield
     except ValueError as error:
         raise ValueError(re.sub(r"\b([Rr]ow|[Cc]olumn) (\d+)\b", name, str(error))) from error
+
+
+def on_components(data: Data, metric: str, components: int | None) -> Data:
+    fit = pca(data.values)
+    kept = components or fit.choose("variance")
+    if kept > len(fit.sdev):
+        raise ValueError(f"--components {kept} is more than the {len(fit.sdev)} there are.")
+    say(
+        f"Clustering on {count(kept, 'principal component')}, with "
+        f"{fit.cumulative_ratio[kept - 1]:.1%} of the variance."
+    )
+    return data._replace(values=fit.scores[:, :kept], variables=[f"PC{j + 1}" for j in range(kept)])
