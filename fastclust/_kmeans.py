@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._distance.scale import half_spread, rescale, restore, typical_row
+from ._distance.scale import extent_of, harmless_origin, rescale, restore, typical_row
 from ._distance.tile import operands, pack, split
 from ._runtime.arrays import Floats, Ints, as_count, as_floats, read_only, require_table
 from ._runtime.jit import helper, kernel
@@ -94,6 +94,15 @@ def _adopt(trials: Floats, choice: int, cluster: int, closest: Floats, labels: I
         closest[i] = value
 
 
+@helper
+def _rounding(row: Floats) -> float:
+    """The squared distance that rounding in the centres near a row can amount to."""
+    squares = 0.0
+    for value in row:
+        squares += (1e-14 * value) * (1e-14 * value)
+    return squares
+
+
 @kernel
 def _move_points(rows: Floats, fit: _Fit, drift: Floats, costs: Floats, span: Any) -> float:
     """One pass of Hartigan's moves. Returns by how much the sum of squares fell."""
@@ -113,7 +122,7 @@ def _move_points(rows: Floats, fit: _Fit, drift: Floats, costs: Floats, span: An
                 best = lowest(values)
                 other = c + first_bit(bits(values == best))
         fit.slack[i] = abs(math.sqrt(best) - math.sqrt(leaving))
-        if best < leaving * (1 - 1e-12) - 1e-28 * drift[-1]:
+        if best < leaving and best < leaving * (1 - 1e-12) - _rounding(rows[i]):
             gain += leaving - best
             fit.labels[i] = other
             for cluster, change in ((own, -1.0), (other, 1.0)):
@@ -177,8 +186,7 @@ def _refine(rows: Floats, labels: Ints, k: int, tolerance: float, job: Job) -> t
     joining = np.full(len(panels) * LANES, math.inf)
     joining[:k] = size / (size + 1)
     fit, costs = _Fit(labels, np.zeros(len(rows)), panels, size, joining), np.empty_like(joining)
-    drift, complete = np.zeros(len(costs) + 1), True
-    drift[-1] = (centers**2).sum(axis=1).max()  # the scale of rounding in a centre
+    drift, complete = np.zeros(len(costs)), True
     while True:
         before, gain, passes = panels.copy(), 0.0, passes + 1
         for span in spans(len(rows), 4 * SLICE // panels.size):
@@ -190,7 +198,7 @@ def _refine(rows: Floats, labels: Ints, k: int, tolerance: float, job: Job) -> t
         # Skipping points is a guess, since centres move during a pass. So the last pass skips none.
         complete = gain == 0
         moved = np.sqrt(((panels - before) ** 2).sum(axis=1)).ravel()
-        drift[:-1] = 0.5 * (moved + moved.max())
+        drift[:] = 0.5 * (moved + moved.max())
         if complete:
             fit.slack[:] = 0.0
 
@@ -227,8 +235,11 @@ def centre_rows(X: Any) -> tuple[Floats, Floats, int]:
     """Checked rows, less a typical row and divided by 2 ** exponent; that row; that exponent."""
     table = as_floats(X, "X")
     require_table(table, "X", 1)
-    rows, exponent = rescale(table, half_spread(table))
-    return read_only(rows - typical_row(rows)), typical_row(table), exponent
+    rows, exponent = rescale(table, extent_of(table), 2)
+    origin = harmless_origin(rows, typical_row(rows))
+    # Rescaling sets a constant column to 0, so the origin in the table's units is found anew.
+    shifted = (origin != 0) | ~rows.any(axis=0) if exponent else origin != 0
+    return read_only(rows - origin), typical_row(table) * shifted, exponent
 
 
 def kmeans(

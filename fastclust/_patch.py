@@ -30,5 +30,9 @@ def patch_scipy() -> ExitStack:
     ours = {name: getattr(fastclust, name) for name in shared}
     undo = ExitStack()
     undo.callback(vars(hierarchy).update, {name: getattr(hierarchy, name) for name in shared})
+    if hierarchy.ClusterWarning is not (warning := fastclust.ClusterWarning):
+        # Filters that were set with SciPy's class must catch ours too.
+        undo.callback(setattr, warning, "__bases__", warning.__bases__)
+        warning.__bases__ = (hierarchy.ClusterWarning,)
     vars(hierarchy).update(ours)
     return undo

@@ -46,24 +46,21 @@ def linkage(condensed, method):
 
 
 def assert_legal(Z, condensed, method, tolerance=1e-9):
-    """Every merge joins a closest pair, at the right height, however ties were broken."""
+    """Every merge joins a closest pair, at a height that is right relative to itself."""
     steps = _merges(condensed, method, lambda i, D, node: map(node.index, Z[i, :2]))
-    slack = tolerance * np.max(condensed)
-    for given, (row, least) in zip(Z, steps, strict=True):
+    for step, (given, (row, least)) in enumerate(zip(Z, steps, strict=True)):
         assert given[3] == row[3]
-        # Square roots magnify rounding near 0.
         for expected in row[2], least:
-            assert (
-                abs(given[2] - expected) <= slack
-                or abs(given[2] ** 2 - expected**2) <= slack**2 * 1e4
-            )
+            assert abs(given[2] - expected) <= tolerance * expected, (step, given[2], expected)
 
 
-def assert_same_tree(Z, expected, tolerance=1e-12):
+def assert_same_tree(Z, expected, tolerance=1e-12, rounding=0.0):
+    """`rounding` is for metrics such as cosine, whose own error is absolute."""
     np.testing.assert_array_equal(Z[:, [0, 1, 3]], expected[:, [0, 1, 3]])
     np.testing.assert_allclose(
         Z[:, 2], expected[:, 2], rtol=0, atol=tolerance * expected[:, 2].max()
     )
+    np.testing.assert_allclose(Z[:, 2], expected[:, 2], rtol=1e-9, atol=rounding)
 
 
 def graph_linkage(X, adjacency, method):

@@ -11,6 +11,7 @@ from .._distance.scale import restore
 from .._distance.source import Points, Source
 from .._runtime.arrays import Floats
 from .._runtime.job import Job
+from .._runtime.memory import require_memory
 from .dense.engine import dense_merges
 from .margin import IGNORE_TIES, ROUNDING, Margin, Tied, reach, watches_ties
 from .merges import name_items, raise_to_parts, sort_by_height, to_linkage
@@ -37,7 +38,9 @@ def ordered_merges(
         raise ValueError(
             "Centroid and median linkage find one merge at a time, so they cannot use a client."
         )
-    source = to_source(array, metric, job, options)
+    if callable(metric):  # its distances are stored, and then need a table beside them
+        require_memory(7 * len(array) ** 2, f"Clustering {len(array):,} rows", len(array))
+    source = to_source(array, metric, job, options, power=2 if method.geometric else 1)
     n, merges = source.n, None
     margin = ROUNDING if scipy_ties and n <= SCIPY_TIES_UP_TO else IGNORE_TIES
     if n >= DENSE_BELOW:
@@ -68,7 +71,7 @@ def sparse_merges(source: Source, method: Method, margin: Margin, job: Job) -> F
     """The merges in order, or None if only the dense engine applies. May raise Tied."""
     # Imported here, so that small jobs start sooner.
     from .repeats import collapse_repeats, looks_tied
-    from .sparse.geometric import geometric_merges, in_space
+    from .sparse.geometric import geometric_merges
     from .sparse.spanning import spanning_merges
     from .sparse.survivors import survivor_merges
 
@@ -89,8 +92,7 @@ def sparse_merges(source: Source, method: Method, margin: Margin, job: Job) -> F
     if method.rule == SINGLE:
         merges = spanning_merges(source, strict, job)
     elif has_centres and isinstance(source, Points):
-        clusters, margin = in_space(source, method, sizes, margin)
-        merges = geometric_merges(clusters, margin, job)
+        merges, margin = geometric_merges(source, method, sizes, margin, job)
     else:
         merges = survivor_merges(source, method, sizes, margin, job)
     if method.reducible and method.rule != SINGLE:

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from .._distance.inputs import as_input
-from .._distance.metrics import canonical
-from .._runtime.arrays import Floats, Ints, as_floats, require_table
+import numpy as np
+
+from .._distance.inputs import as_distances, as_input, count_items
+from .._distance.metrics import by_column_name, canonical, takes_categories
+from .._runtime.arrays import Floats, Ints, as_floats, require_finite, require_table
 from .._runtime.job import Job
 from .choose import build_tree, ordered_merges
 from .merges import to_linkage
@@ -65,12 +67,12 @@ def linkage(
     array, metric = as_input(y, metric)
     _require_euclidean(method, rule, metric)
     job = Job(workers, progress, client)
-    Z = build_tree(array, metric, rule, job)
-    if optimal_ordering:
-        from .._tree.ordering import order_leaves
+    if not optimal_ordering:
+        return build_tree(array, metric, rule, job)
+    from .._tree.ordering import order_leaves, require_room_to_order
 
-        return order_leaves(Z, array, metric, job)
-    return Z
+    require_room_to_order(count_items(array), metric)  # it needs more than the tree does
+    return order_leaves(build_tree(array, metric, rule, job), array, metric, job)
 
 
 def _require_euclidean(name: str, method: Method, metric: Metric) -> None:
@@ -94,12 +96,12 @@ def linkage_vector(
 
     The tree is exact, but ties may be broken otherwise than by SciPy, so that tied data too runs
     without a distance matrix. `extraarg` is `p` for minkowski, `V` for seuclidean, or `VI` for
-    mahalanobis. The other arguments are those of `linkage`.
+    mahalanobis. One row gives an empty tree. The other arguments are those of `linkage`.
     """
     rule = as_method(method)
-    rows = as_floats(X, "X")
-    require_table(rows, "X", 2)
-    array, metric = as_input(rows, metric)
+    metric = canonical(metric)
+    array = _as_rows(X, metric)
+    require_table(array, "X", 1)
     _require_euclidean(method, rule, metric)
     options = {}
     if extraarg is not None:
@@ -107,8 +109,17 @@ def linkage_vector(
         if argument is None:
             raise ValueError(f"The {metric} metric takes no extraarg.")
         options[argument] = extraarg
-    job = Job(workers, progress)
+    job, options = Job(workers, progress), by_column_name(options, X)
+    if len(array) == 1:
+        require_finite(array, "X")
+        return np.empty((0, 4))
+    array, metric = as_input(array, metric)
     return to_linkage(ordered_merges(array, metric, rule, job, options, scipy_ties=False))
+
+
+def _as_rows(X: Any, metric: Metric) -> Floats:
+    X = as_distances(X) if metric == "precomputed" else X
+    return as_floats(X, "X", categories=takes_categories(metric))
 
 
 def hclust(
@@ -172,10 +183,10 @@ def fclusterdata(
     """Cluster observations with `linkage`, then cut the tree with `fcluster`."""
     from .._tree.flat import fcluster
 
-    rows = as_floats(X, "X")
+    rows = _as_rows(X, metric)
     if rows.ndim != 2:
         raise TypeError("The observation matrix X must be an n by m array.")
     require_table(rows, "X", 2)
     # As in SciPy, any method goes with any metric here.
-    Z = build_tree(rows, canonical(metric), as_method(method), Job())
+    Z = build_tree(*as_input(rows, metric), as_method(method), Job())
     return fcluster(Z, t, criterion, depth, R)

@@ -12,7 +12,7 @@ from .._distance.source import Points, Source
 from .._runtime.arrays import Floats, Ints
 from .._runtime.jit import kernel
 from .._runtime.job import Job
-from .._runtime.labels import as_labels, recode
+from .._runtime.labels import as_labels, in_order_of, recode
 from .._runtime.results import Names, Result, Table, row_names_of
 
 
@@ -116,9 +116,11 @@ def silhouette(
     """How much nearer each row is to its own cluster than to the next, from -1 to 1.
 
     A row alone in its cluster has width 0. `y` and the other arguments are as for `linkage`; no
-    distance matrix is stored.
+    distance matrix is stored. A Series of labels that has a frame's row names in another order is
+    matched by name.
     """
     (array, metric), job = as_input(y, metric), Job(workers, progress, client)
+    labels = in_order_of(row_names_of(y), labels)
     codes, first = recode(labels)
     if len(codes) != (n := count_items(array)):
         raise ValueError(f"There are {len(codes)} labels for {n} rows.")

@@ -9,7 +9,7 @@ import numpy as np
 from .._runtime.arrays import Floats, Ints
 from .._runtime.jit import helper, kernel
 from .._runtime.job import SLICE
-from .._runtime.labels import hash_slots, home_slot, recode
+from .._runtime.labels import hash_slots, home_slot, in_order_of, index_of, recode
 from .._runtime.results import Result, Table
 from .._tree.tree import Layout, Tree, lay_out
 from .pairing import Labels, as_pair, match
@@ -17,6 +17,8 @@ from .pairing import Labels, as_pair, match
 
 def _pairs_together(a: Any, b: Any, labels: Labels) -> tuple[int, int, int, int]:
     """Pairs that share a cluster in both partitions, in the first, in the second; and all pairs."""
+    if labels is None:
+        b = in_order_of(index_of(a), b, "b")
     first, second = recode(a, "a")[0], recode(b, "b")[0]
     n = len(first)
     if len(second) != n:

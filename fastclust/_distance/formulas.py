@@ -4,8 +4,6 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from .._runtime.arrays import Floats
 from .._runtime.elementary import exp, log
 from .._runtime.jit import helper
@@ -94,6 +92,21 @@ def StandardizedEuclidean(points: Points, tile: Tile) -> Vec:
     return sqrt(_fold_alternately(_squared_over, points, tile))
 
 
+@formula
+def Mahalanobis(points: Points, tile: Tile) -> Vec:
+    """Whitens each difference, so that close rows keep their digits. The weights are the axes."""
+    d = points.features
+    axes: Any = points.weights
+    squares = zero = filled(operands(points.rows, tile, 0)[0], 0.0)
+    for first in range(0, len(axes), d):
+        along = zero
+        for k in range(d):
+            x, y = operands(points.rows, tile, k)
+            along = multiply_add(x - y, axes[first + k], along)
+        squares = multiply_add(along, along, squares)
+    return sqrt(squares)
+
+
 @helper
 def _gap(value: Vec, x: Vec, y: Vec, w: float, p: float) -> Vec:
     return value + w * absolute(x - y)
@@ -135,6 +148,20 @@ def Minkowski(points: Points, tile: Tile) -> Vec:
     return _power(_fold(_powered, points, tile), 1.0 / points.constant)
 
 
+@formula
+def ScaledMinkowski(points: Points, tile: Tile) -> Vec:
+    """Divides by each pair's widest gap first, for where the powers would leave float64's range."""
+    widest = value = filled(operands(points.rows, tile, 0)[0], 0.0)
+    for k in range(points.features):
+        x, y = operands(points.rows, tile, k)
+        widest = _widest(widest, x, y, 1.0, 0.0)
+    unit, p = where(widest > 0.0, widest, 1.0), points.constant
+    for k in range(points.features):
+        x, y = operands(points.rows, tile, k)
+        value = value + _weight(points.weights, k) * _power(absolute(x - y) / unit, p)
+    return widest * _power(value, 1.0 / p)
+
+
 @helper
 def _product(value: Vec, x: Vec, y: Vec, w: float, p: float) -> Vec:
     return value + x * y * w
@@ -159,7 +186,8 @@ def Hamming(points: Points, tile: Tile) -> Vec:
 
 @helper
 def _relative_gap(value: Vec, x: Vec, y: Vec, w: float, p: float) -> Vec:
-    return value + w * absolute(x - y) / maximum(absolute(x) + absolute(y), _TINY)
+    size = absolute(x) + absolute(y)
+    return value + w * absolute(x - y) / where(size > 0.0, size, 1.0)
 
 
 @formula
@@ -180,7 +208,11 @@ def BrayCurtis(points: Points, tile: Tile) -> Vec:
 @helper
 def _divergence(value: Vec, x: Vec, y: Vec, w: float, p: float) -> Vec:
     middle = maximum(0.5 * (x + y), 1e-300)
-    return value + (x * log(x / middle) + y * log(y / middle))
+    ratio = x / middle
+    # For nearly equal shares the two logarithms cancel, so their Taylor series takes over.
+    t = (ratio - 1.0) * (ratio - 1.0)
+    series = middle * t * multiply_add(multiply_add(t, 1 / 15, 1 / 6), t, 1.0)
+    return value + where(t < 1e-4, series, x * log(ratio) + y * log(y / middle))
 
 
 @formula
@@ -241,10 +273,8 @@ def may_fail(points: Points) -> bool:
     """Whether some pair's distance could be undefined, infinite or negative."""
     rows = points.rows[:, : points.features]
     if isinstance(points, BrayCurtis | Dice | SokalSneath):
-        greatest = 1.0 if isinstance(points, Dice) else 1e300
-        return rows.min() < 0 or rows.max() > greatest or (~rows.any(axis=1)).sum().item() > 1
-    if isinstance(points, StandardizedEuclidean):
-        return np.min(points.weights) < 1e-200  # type: ignore[arg-type]
-    if isinstance(points, Canberra):
-        return np.abs(rows).max() > 1e300
-    return isinstance(points, Minkowski) and not 0.05 < points.constant < 400
+        too_great = isinstance(points, Dice) and rows.max() > 1
+        return rows.min() < 0 or too_great or (~rows.any(axis=1)).sum().item() > 1
+    # With p below 1, a distance can be features ** (1 / p) times the widest gap, and overflow.
+    least_safe = {Minkowski: 0.05, ScaledMinkowski: 1.0}.get(type(points))
+    return least_safe is not None and points.constant < least_safe

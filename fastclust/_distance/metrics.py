@@ -9,11 +9,13 @@ import numpy as np
 
 from .._runtime.arrays import Floats, as_floats, read_only, require_finite
 from .._runtime.jit import kernel
-from .._runtime.job import SLICE, spans
+from .._runtime.labels import in_order_of
+from .._runtime.results import names_of
 from . import formulas
-from .scale import half_spread, rescale, rescale_each
+from .scale import Extent, close_pair, extent_of, rescale, rescale_each, typical_row
 from .source import Points
 from .tile import pack
+from .whitening import square_root, transform, whitening
 
 _ALIASES = {
     "chebyshev": "ch cheb cheby chebychev",
@@ -37,9 +39,6 @@ OF_AMOUNTS = frozenset(
     | {"russellrao", "sokalsneath", "yule"}
 )
 
-# As in vegan, a direction with less than this share of the largest variance is null.
-NULL_VARIANCE = math.sqrt(np.finfo(np.float64).eps)
-
 
 def canonical(metric: Any) -> Any:
     """The main name of a metric; a callable as it is."""
@@ -53,13 +52,28 @@ def canonical(metric: Any) -> Any:
     return name
 
 
-def prepare(rows: Floats, metric: str, options: dict[str, Any]) -> Points:
-    """Check observations, and make them a source of distances under a canonical metric."""
+def takes_categories(metric: Any) -> bool:
+    """Whether a metric can do without quantities. Hamming's only asks which values are equal."""
+    name = str(metric).lower()
+    return callable(metric) or _CANONICAL.get(name, name) == "hamming"
+
+
+def by_column_name(options: dict[str, Any], X: Any) -> dict[str, Any]:
+    """A metric's arguments, with those that name the columns of a frame put in its order."""
+    columns = names_of(X)[1] if options else None
+    return {key: in_order_of(columns, value, key) for key, value in options.items()}
+
+
+def prepare(rows: Floats, metric: str, options: dict[str, Any], power: int = 1) -> Points:
+    """Check observations, and make them a source of distances under a canonical metric.
+
+    The distances are scaled so that the caller can raise them to `power`.
+    """
     if options:
-        known = list(inspect.signature(METRICS[metric]).parameters)[2:]
+        known = list(inspect.signature(METRICS[metric]).parameters)[3:]
         for option in options.keys() - known:
             raise TypeError(f"The {metric} metric takes no argument {option!r}.")
-    return METRICS[metric](rows, half_spread(rows), **options)
+    return METRICS[metric](rows, extent_of(rows), power, **options)
 
 
 def _points(
@@ -97,93 +111,80 @@ def _total_weight(weights: Floats | None, rows: Floats) -> float:
     return float(rows.shape[1] if weights is None else weights.cumsum()[-1])
 
 
-def _of_differences(kind: Any, degree: int) -> Callable[..., Points]:
-    def make(rows: Floats, spread: float, w: Any = None) -> Points:
-        rows, exponent = rescale(rows, spread)
-        return _points(kind, rows, _per_column(w, "Weights", rows), exponent=degree * exponent)
+def _shift_columns(rows: Floats, exponents: Any) -> tuple[Floats, Extent]:
+    """Move powers of two from the weights into the columns, so that one scale suits them all."""
+    with np.errstate(over="ignore"):
+        rows = read_only(np.ldexp(rows, exponents, order="C"))
+    return rows, extent_of(rows, "X times its weights")
+
+
+def _of_differences(kind: Any, inner: int, degree: int = 1) -> Callable[..., Points]:
+    """A metric that sums differences to the power `inner`, and grows as their power `degree`."""
+
+    def make(rows: Floats, extent: Extent, power: int, w: Any = None) -> Points:
+        weights = _per_column(w, "Weights", rows)
+        if weights is not None:
+            shifts = np.frexp(weights)[1] // inner
+            rows, extent = _shift_columns(rows * (weights > 0), shifts)
+            weights = read_only(np.ldexp(weights, -inner * shifts))
+        rows, exponent = rescale(rows, extent, max(inner, degree * power))
+        return _points(kind, rows, weights, exponent=degree * exponent)
 
     return make
 
 
-def _chebyshev(rows: Floats, spread: float, w: Any = None) -> Points:
+def _chebyshev(rows: Floats, extent: Extent, power: int, w: Any = None) -> Points:
     weights = _per_column(w, "Weights", rows)
     counted = None if weights is None else weights > 0
-    return _of_differences(formulas.Chebyshev, 1)(rows, spread, counted)
+    return _of_differences(formulas.Chebyshev, inner=1)(rows, extent, power, counted)
 
 
-def _minkowski(rows: Floats, spread: float, p: float = 2.0, w: Any = None) -> Points:
+def _minkowski(rows: Floats, extent: Extent, power: int, p: float = 2.0, w: Any = None) -> Points:
     if not p > 0:
         raise ValueError("p must be greater than 0")
     if name := {1.0: "cityblock", 2.0: "euclidean", math.inf: "chebyshev"}.get(float(p)):
-        return METRICS[name](rows, spread, w)
-    # High powers overflow at ordinary scales, so always bring the differences near 1.
-    rows, exponent = rescale(rows, spread)
-    more = math.frexp(math.ldexp(spread, -exponent))[1]
-    weights = _per_column(w, "Weights", rows)
-    return _points(
-        formulas.Minkowski, rows * 2.0**-more, weights, constant=float(p), exponent=exponent + more
-    )
+        return METRICS[name](rows, extent, power, w)
+    weights, (bottom, top) = _per_column(w, "Weights", rows), extent.exponents()
+    if max(p, power) * (max(top, 0) - bottom) < 900:
+        return _points(formulas.Minkowski, rows, weights, constant=float(p))
+    if weights is not None:
+        rows, extent = _shift_columns(rows * (weights > 0), 0)
+    rows, exponent = rescale(rows, extent, power)
+    return _points(formulas.ScaledMinkowski, rows, weights, constant=float(p), exponent=exponent)
 
 
-def _seuclidean(rows: Floats, spread: float, V: Any = None) -> Points:
-    exponent = 0
+def _seuclidean(rows: Floats, extent: Extent, power: int, V: Any = None) -> Points:
     if V is None:
         for column in np.flatnonzero((rows == rows[0]).all(axis=0)):
             raise ValueError(f"Column {column} is constant, so seuclidean cannot scale it.")
         rows = rescale_each(rows, axis=0)
         V = rows.var(axis=0, ddof=1)
-    else:
-        rows, exponent = rescale(rows, spread)
     variances = _per_column(V, "Variances", rows)
-    if variances is not None and not variances.all():
+    assert variances is not None
+    if not variances.all():
         raise ValueError(f"The variance V of column {variances.argmin()} is zero.")
+    shifts = np.frexp(variances)[1] // 2
+    rows, exponent = rescale(*_shift_columns(rows, -shifts), 2)
+    variances = read_only(np.ldexp(variances, -2 * shifts))
     return _points(formulas.StandardizedEuclidean, rows, variances, exponent=exponent)
 
 
-def whiten(rows: Floats) -> Floats:
-    """Centred rows with identity covariance, in as many columns as that covariance has rank.
-
-    Rank is judged on standardised columns, so that it does not depend on their units.
-    """
-    varied = rescale_each(rows, axis=0)[:, (rows != rows[0]).any(axis=0)]
-    if varied.size == 0:
-        return varied
-    centred = varied - varied.mean(axis=0)
-    centred /= centred.std(axis=0, ddof=1)
-    _, singular, axes = np.linalg.svd(np.linalg.qr(centred, mode="r"), full_matrices=False)
-    kept = singular**2 > NULL_VARIANCE * singular[0] ** 2
-    return _transform(centred, axes[kept].T * (math.sqrt(len(rows) - 1) / singular[kept]))
-
-
-def _transform(rows: Floats, matrix: Floats) -> Floats:
-    # Unlike BLAS, einsum treats every row alike, so equal rows stay exactly equal.
-    blocks = spans(len(rows), 8 * SLICE // matrix.size)
-    return np.concatenate([np.einsum("ij,jk->ik", rows[a:b], matrix) for a, b in blocks])
-
-
-def _mahalanobis(rows: Floats, spread: float, VI: Any = None) -> Points:
+def _mahalanobis(rows: Floats, extent: Extent, power: int, VI: Any = None) -> Points:
     n, d = rows.shape
     if VI is None and n <= d:
         raise ValueError(
             f"The number of observations ({n}) is too small; the covariance matrix is singular. "
             f"For observations with {d} dimensions, at least {d + 1} observations are required."
         )
-    if VI is None:
-        white = whiten(rows) if spread else np.zeros((n, 1))
-    else:
-        white = _transform(rows - rows[0], _square_root(as_floats(VI, "VI"), d))
-    return prepare(read_only(white), "euclidean", {})
-
-
-def _square_root(inverse: Floats, d: int) -> Floats:
-    if inverse.shape != (d, d):
-        raise ValueError(f"VI must have shape {(d, d)}, not {inverse.shape}.")
-    require_finite(inverse, "VI")
-    units = np.sqrt(np.where(inverse.diagonal() > 0, inverse.diagonal(), 1.0))
-    values, vectors = np.linalg.eigh(0.5 * (inverse + inverse.T) / np.outer(units, units))
-    if values[0] < -NULL_VARIANCE * abs(values[-1]):
-        raise ValueError("VI must be positive semi-definite, as an inverse covariance is.")
-    return units[:, None] * vectors * np.sqrt(np.maximum(values, 0.0))
+    rows, matrix = whitening(rows) if VI is None else (rows, square_root(as_floats(VI, "VI"), d))
+    white = transform(rows - typical_row(rows), matrix) if matrix.size else np.zeros((n, 1))
+    # Whitened rows are rounded, so rows much closer than this would keep under nine digits.
+    if not close_pair(white, 2.0**-22 * np.abs(white).max(), rows):
+        return prepare(read_only(white), "euclidean", {})
+    shifts = np.frexp(np.abs(matrix).sum(axis=1))[1] + d.bit_length()
+    rows, exponent = rescale(*_shift_columns(rows, shifts), 2)
+    axes = read_only(np.ldexp(matrix.T, -shifts).flatten())
+    return _points(formulas.Mahalanobis, rows, axes, exponent=exponent)
 
 
 @kernel
@@ -217,7 +218,7 @@ def directions(rows: Floats, centre: bool, weights: Floats | None = None) -> tup
 
 
 def _angular(centre: bool) -> Callable[..., Points]:
-    def make(rows: Floats, spread: float, w: Any = None) -> Points:
+    def make(rows: Floats, extent: Extent, power: int, w: Any = None) -> Points:
         weights = _per_column(w, "Weights", rows)
         _total_weight(weights, rows)
         rows, norms = directions(rows, centre, weights)
@@ -226,7 +227,7 @@ def _angular(centre: bool) -> Callable[..., Points]:
     return make
 
 
-def _jensenshannon(rows: Floats, spread: float) -> Points:
+def _jensenshannon(rows: Floats, extent: Extent, power: int) -> Points:
     for row in np.flatnonzero((rows.min(axis=1) < 0) | ~rows.any(axis=1)):
         raise ValueError(f"Row {row} has a negative value or is all zero: it is no distribution.")
     rows = rescale_each(rows, axis=1)
@@ -234,15 +235,19 @@ def _jensenshannon(rows: Floats, spread: float) -> Points:
 
 
 def _of_values(kind: Any) -> Callable[..., Points]:
-    def make(rows: Floats, spread: float, w: Any = None) -> Points:
+    def make(rows: Floats, extent: Extent, power: int, w: Any = None) -> Points:
         weights = _per_column(w, "Weights", rows)
+        # These are ratios, so a common factor that keeps their sums finite changes nothing.
+        room = 4 << rows.shape[1].bit_length()
+        if kind is not formulas.Hamming and max(rows.max(), -rows.min()) > 1e308 / room:
+            rows = rows / room
         return _points(kind, rows, weights, constant=_total_weight(weights, rows))
 
     return make
 
 
 def _boolean(kind: Any) -> Callable[..., Points]:
-    def make(rows: Floats, spread: float, w: Any = None) -> Points:
+    def make(rows: Floats, extent: Extent, power: int, w: Any = None) -> Points:
         weights = _per_column(w, "Weights", rows)
         if kind is not formulas.Dice:  # SciPy's dice computes with the values as they are
             rows = (rows != 0).astype(np.float64)
@@ -257,11 +262,11 @@ METRICS: dict[str, Callable[..., Points]] = {
     "braycurtis": _of_values(formulas.BrayCurtis),
     "canberra": _of_values(formulas.Canberra),
     "chebyshev": _chebyshev,
-    "cityblock": _of_differences(formulas.Manhattan, 1),
+    "cityblock": _of_differences(formulas.Manhattan, inner=1),
     "correlation": _angular(centre=True),
     "cosine": _angular(centre=False),
     "dice": _boolean(formulas.Dice),
-    "euclidean": _of_differences(formulas.Euclidean, 1),
+    "euclidean": _of_differences(formulas.Euclidean, inner=2),
     "hamming": _of_values(formulas.Hamming),
     "jaccard": _boolean(formulas.Jaccard),
     "jensenshannon": _jensenshannon,
@@ -271,6 +276,6 @@ METRICS: dict[str, Callable[..., Points]] = {
     "russellrao": _boolean(formulas.RussellRao),
     "seuclidean": _seuclidean,
     "sokalsneath": _boolean(formulas.SokalSneath),
-    "sqeuclidean": _of_differences(formulas.SquaredEuclidean, 2),
+    "sqeuclidean": _of_differences(formulas.SquaredEuclidean, inner=2, degree=2),
     "yule": _boolean(formulas.Yule),
 }

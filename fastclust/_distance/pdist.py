@@ -10,7 +10,7 @@ from .._runtime.arrays import Floats, as_floats, require_table
 from .._runtime.job import Job
 from .._runtime.memory import require_memory
 from .blocks import condense
-from .metrics import canonical, prepare
+from .metrics import by_column_name, canonical, prepare, takes_categories
 from .scale import restore
 from .source import condensed_starts
 
@@ -48,7 +48,11 @@ def pdist(
     metric, job = canonical(metric), Job(workers, progress)
     if metric == "precomputed":
         raise ValueError("pdist takes observations; use squareform to condense a distance matrix.")
-    rows = np.asarray(X) if callable(metric) else as_floats(X, "X")
+    rows = (
+        np.asarray(X)
+        if callable(metric)
+        else as_floats(X, "X", categories=takes_categories(metric))
+    )
     require_table(rows, "X", 0)
     n = len(rows)
     if out is not None:
@@ -60,7 +64,8 @@ def pdist(
         return np.empty(0) if out is None else out
     if callable(metric):
         return call_on_pairs(rows, metric, kwargs, job, out)
-    points = prepare(rows, metric, {k: v for k, v in kwargs.items() if v is not None})
+    options = {key: value for key, value in kwargs.items() if value is not None}
+    points = prepare(rows, metric, by_column_name(options, X))
     out = condense(points, job, out)
     restore(out, points.exponent)
     return out

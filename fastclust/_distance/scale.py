@@ -1,51 +1,118 @@
-"""Keeping squares within range. Scaling by a power of two changes no rounding."""
+"""Keeping distances and their squares within float64's range, at both ends.
+
+Scaling by a power of two changes no rounding. Throughout, `power` is the highest power that a
+distance or a difference will be raised to.
+"""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from .._runtime.arrays import Floats, require_finite
 from .._runtime.jit import compile_quickly, kernel
 from .._runtime.job import SLICE
-from .._runtime.simd import absolute, maximum
+from .._runtime.simd import absolute, maximum, minimum
 
 _SAFE = 2.0**100
+# Exponents of two. A value at the floor is subnormal, but still has 46 of its 53 bits. One that is
+# comfortable can also be weighted and divided by cluster sizes without becoming subnormal.
+_CEILING, _COMFORTABLE, _FLOOR = 1023, -800, -1028
 
 
-def exponent_for(magnitude: float) -> int:
-    """The power of two to divide by; 0 for ordinary magnitudes."""
-    return 0 if 1 / _SAFE < magnitude < _SAFE else math.frexp(magnitude)[1]
+class Extent(NamedTuple):
+    """Bounds on the differences within a table's columns."""
+
+    least: float  # the least magnitude but 0; different values are over 2 ** -54 of it apart
+    half_spread: float  # half the widest gap from row 0; no two values are over 4 times it apart
+
+    def exponents(self) -> tuple[int, int]:
+        """The powers of two that all differences but 0 lie between."""
+        return math.frexp(self.least)[1] - 54, math.frexp(self.half_spread + 5e-324)[1] + 2
 
 
 @kernel
-def _half_spread(rows: Floats, first: int, end: int) -> float:
-    """Half the widest gap from row 0 in any column; infinite if a value is not finite."""
+def _extent(rows: Floats, first: int, end: int) -> tuple[float, float]:
+    """The fields of an Extent. The second is infinite if a value is not finite."""
     compile_quickly()
-    widest = poison = 0.0
+    least, widest, poison = 1.0, 0.0, 0.0
     for i in range(first, end):
-        in_row = total = 0.0
+        smallest, in_row, total = 1.0, 0.0, 0.0
         for k in range(rows.shape[1]):
-            gap = absolute(0.5 * rows[i, k] - 0.5 * rows[0, k])
+            size, gap = absolute(rows[i, k]), absolute(0.5 * rows[i, k] - 0.5 * rows[0, k])
+            smallest = minimum(smallest, size + (size == 0.0))
             in_row, total = maximum(in_row, gap), total + 0.0 * gap
-        widest, poison = maximum(widest, in_row), poison + total
-    return widest if poison == 0 else math.inf
+        least, widest, poison = minimum(least, smallest), maximum(widest, in_row), poison + total
+    return least, widest if poison == 0 else math.inf
 
 
-def half_spread(rows: Floats, name: str = "X") -> float:
-    """Check that observations are finite, and return how far apart they lie."""
+def extent_of(rows: Floats, name: str = "X") -> Extent:
+    """Check that observations are finite, and return how near and how far apart they can lie."""
     n, d = rows.shape
     step = SLICE // d + 1
-    widest = _half_spread(rows, 0, min(step, n))
+    least, widest = _extent(rows, 0, min(step, n))
     for first in range(step, n, step):
-        widest = max(widest, _half_spread(rows, first, min(first + step, n)))
+        low, high = _extent(rows, first, min(first + step, n))
+        least, widest = min(least, low), max(widest, high)
     if widest == math.inf:
         require_finite(rows, name)
-    return widest
+    return Extent(least, widest)
 
 
-def rescale(rows: Floats, spread: float) -> tuple[Floats, int]:
+def half_spread(rows: Floats) -> float:
+    return extent_of(rows).half_spread
+
+
+def fit_range(bottom: int, top: int, n: int, power: int) -> tuple[int, float]:
+    """The power of two to divide by, for distances from 2 ** bottom to 2 ** top among n items.
+
+    Also returns the least distance that then stays accurate, or 0 if they all do.
+    """
+    # The linkage formulas multiply by the sizes of two clusters before they divide.
+    needed = top - (_CEILING - 2 * n.bit_length()) // power
+    if needed <= 0 and (power == 1 or power * bottom > _COMFORTABLE):
+        return 0, 0.0
+    exponent = max(needed, (bottom + top) // 2) if power > 1 else needed
+    floor = _FLOOR // power + exponent
+    return exponent, math.ldexp(1.0, floor) if bottom < floor else 0.0
+
+
+def out_of_range(small: str, large: str) -> ValueError:
+    return ValueError(
+        f"The distances span more than float64 can compute with on any one scale: {small}, and "
+        f"{large}. Take logarithms, round tiny values to 0, or use a smaller value for huge ones."
+    )
+
+
+def close_pair(rows: Floats, tolerance: float, originals: Floats) -> tuple[int, int] | None:
+    """Two rows that differ in `originals`, but that no column parts by a gap of `tolerance`."""
+    items, group = np.arange(len(rows)), np.zeros(len(rows), np.int64)
+    for column in rows.T:
+        order = np.lexsort((column[items], group))
+        items, group = items[order], group[order]
+        with np.errstate(over="ignore"):
+            apart = (np.diff(column[items]) >= tolerance) | (np.diff(group) != 0)
+        starts = np.concatenate(([True], apart, [True]))
+        accompanied = ~(starts[:-1] & starts[1:])
+        items, group = items[accompanied], starts[:-1].cumsum()[accompanied]
+        if not len(items):
+            return None
+    differ = (originals[items[1:]] != originals[items[:-1]]).any(axis=1) & (np.diff(group) == 0)
+    return next((tuple(sorted(items[at : at + 2].tolist())) for at in np.flatnonzero(differ)), None)
+
+
+def rescale(rows: Floats, extent: Extent, power: int) -> tuple[Floats, int]:
     """Rows whose differences are those of `rows` divided by 2 ** exponent, and that exponent."""
-    exponent = exponent_for(spread)
+    (n, d), (bottom, top) = rows.shape, extent.exponents()
+    exponent, floor = fit_range(bottom, top + -(-d.bit_length() // min(power, 2)), n, power)
+    if floor and (pair := close_pair(rows, floor, rows)):
+        i, k = divmod(int(np.abs(0.5 * rows - 0.5 * rows[0]).argmax()), d)
+        i = i if abs(rows[i, k]) > abs(rows[0, k]) else 0
+        gap = np.abs(rows[pair[0]] - rows[pair[1]]).max()
+        raise out_of_range(
+            f"row {pair[0]} and row {pair[1]} differ by only {gap:.3g}",
+            f"row {i}, column {k} holds {rows[i, k]:.3g}",
+        )
     if exponent:
         varies = (rows != rows[0]).any(axis=0)  # a constant column could overflow
         rows = np.ldexp(np.where(varies, rows, 0.0), -exponent)
@@ -60,16 +127,32 @@ def rescale_each(rows: Floats, axis: int) -> Floats:
     return np.ldexp(rows, -np.frexp(largest)[1])
 
 
+def exponent_for(magnitude: float) -> int:
+    """The power of two that brings an extreme magnitude near 1; 0 for ordinary magnitudes."""
+    return 0 if 1 / _SAFE < magnitude < _SAFE else math.frexp(magnitude)[1]
+
+
 def typical_row(rows: Floats) -> Floats:
-    """A point amid the rows that no outlier can move. Subtracting it keeps differences precise."""
+    """A point amid the rows that no outlier can move."""
     sample = np.sort(rows[:: max(len(rows) // 31, 1)], axis=0)
     return sample[len(sample) // 2]
 
 
+def harmless_origin(rows: Floats, origin: Floats) -> Floats:
+    """`origin`, but 0 in each column where subtracting it would wipe out far smaller values."""
+    small = np.abs(origin) * 2.0**-20
+    dwarfed = (rows < small) & (rows > -small) & (rows != 0)
+    return np.where(dwarfed.any(axis=0), 0.0, origin) if dwarfed.any() else origin
+
+
 def restore(values: Floats, exponent: int) -> None:
     """Undo the scaling of distances or heights, in place."""
-    if exponent:
-        with np.errstate(over="ignore"):
-            np.ldexp(values, exponent, out=values)
-        if values.size and values.max() == math.inf:
-            raise ValueError("The distances are too large for float64; scale the data down.")
+    if not (exponent and values.size):
+        return
+    least = values.min(where=values > 0, initial=math.inf) if exponent < 0 else 1.0
+    with np.errstate(over="ignore", under="ignore"):
+        np.ldexp(values, exponent, out=values)
+    if values.max() == math.inf:
+        raise ValueError("The distances are too large for float64; scale the data down.")
+    if exponent < 0 and math.ldexp(least, exponent) == 0:
+        raise ValueError("Some distances are too small for float64; scale the data up.")

@@ -3,6 +3,10 @@
 The score of two clusters is (|centre gap|^2 + both spreads) / (both `share`s). With shares of 1/2
 and no spread that is squared distance; with shares of 1 / (2 size), Ward's squared height; and with
 the clusters' variances as spreads, the mean squared distance between their members.
+
+A rounded centre is only as precise as its distance from the origin allows, which is too little for
+a tight cluster far out. So a centre can carry its `residual`, the part that rounding dropped
+(Dekker 1971). Without residuals, the code for them is not compiled.
 """
 
 from typing import NamedTuple
@@ -19,6 +23,7 @@ class Centres(NamedTuple):
     position: Floats
     spread: Floats
     share: Floats
+    residual: Floats | None = None
 
     @property
     def n(self) -> int:
@@ -29,7 +34,13 @@ class Centres(NamedTuple):
         return self
 
     def take(self, order: Ints) -> "Centres":
-        return Centres(take_rows(self.position, order), self.spread[order], self.share[order])
+        position = take_rows(self.position, order)
+        residual = None if self.residual is None else take_rows(self.residual, order)
+        return Centres(position, self.spread[order], self.share[order], residual)
+
+    def compensated(self) -> "Centres":
+        """The same centres, which will keep their residuals from now on."""
+        return self._replace(residual=np.zeros_like(self.position))
 
 
 def as_centres(position: Floats) -> Centres:
@@ -37,22 +48,53 @@ def as_centres(position: Floats) -> Centres:
 
 
 @helper
-def squared_gap(position: Floats, a: int, b: int) -> float:
+def residual_at(residual: Floats | None, a: int, k: int) -> float:
+    # Adding -0 changes no number, so the compiler drops the addition.
+    return -0.0 if residual is None else residual[a, k]
+
+
+@helper
+def _squared_gap(position: Floats, residual: Floats | None, a: int, b: int) -> float:
     x, y = position[a], position[b]
     whole, squares = len(x) - len(x) % LANES, 0.0
     if whole:
         sums = load(x, 0) * 0.0
         for k in range(0, whole, LANES):
             gap = load(x, k) - load(y, k)
+            if residual is not None:
+                gap = gap + (load(residual[a], k) - load(residual[b], k))
             sums = multiply_add(gap, gap, sums)
         squares = total(sums)
     while whole < len(x):
-        squares += (x[whole] - y[whole]) * (x[whole] - y[whole])
+        last = x[whole] - y[whole]
+        if residual is not None:
+            last += residual[a, whole] - residual[b, whole]
+        squares += last * last
         whole += 1
     return squares
 
 
 @helper
+def squared_gap(centres: Centres, a: int, b: int) -> float:
+    return _squared_gap(centres.position, centres.residual, a, b)
+
+
+@helper
 def score(centres: Centres, a: int, b: int) -> float:
     spread = centres.spread[a] + centres.spread[b]
-    return (squared_gap(centres.position, a, b) + spread) / (centres.share[a] + centres.share[b])
+    return (squared_gap(centres, a, b) + spread) / (centres.share[a] + centres.share[b])
+
+
+@helper
+def move_centre(position: Floats, residual: Floats | None, a: int, b: int, part: float) -> None:
+    """Move centre a this part of the way to centre b. Equal centres stay exactly equal."""
+    x, y = position[a], position[b]
+    for k in range(len(x)):
+        if residual is None:
+            x[k] += (y[k] - x[k]) * part
+        else:
+            old, rest = x[k], residual[a, k]
+            step = rest + ((y[k] - old) + (residual[b, k] - rest)) * part
+            x[k] = old + step
+            taken = x[k] - old  # Knuth's two-sum finds exactly what that addition dropped
+            residual[a, k] = (old - (x[k] - taken)) + (step - taken)

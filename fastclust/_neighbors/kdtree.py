@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._distance.tile import aligned_zeros
+from .._distance.tile import aligned_zeros, pack
 from .._runtime.arrays import Floats, Ints
 from .._runtime.jit import helper, kernel, wide
 from .._runtime.job import Job, spans
 from .._runtime.simd import LANES, highest, load, lowest, window
-from .centres import Centres
+from .centres import Centres, residual_at
 
 _TASK = 1 << 15  # centres that one thread sorts at a time
 
@@ -26,6 +26,7 @@ class KdTree(NamedTuple):
     share: Floats  # by entry: the greatest below it
     label: Floats  # by entry: the label of everything below it, or -1
     level_start: Ints
+    residual: Floats | None  # that of the centres at level 0, if they have one
 
 
 @helper
@@ -98,6 +99,36 @@ def kd_order(position: Floats, job: Job) -> Ints:
     return order
 
 
+@helper
+def _outward(residual: Floats | None, item: int, k: int, value: float, side: float) -> float:
+    """A bound on one side, -1 or 1, of a centre's coordinate that covers its residual too."""
+    if residual is None:
+        return value
+    beyond = side * residual[item // LANES, k, item % LANES] > 0
+    return value + side * abs(value) * 2.0**-52 if beyond else value
+
+
+@helper
+def _enclose(tree: KdTree, entry: int, item: int) -> None:
+    """Grow an entry's box to hold a centre."""
+    node, lane = entry // LANES, entry % LANES
+    for k in range(tree.low.shape[1]):
+        x = tree.low[item // LANES, k, item % LANES]
+        low, high = (
+            _outward(tree.residual, item, k, x, -1.0),
+            _outward(tree.residual, item, k, x, 1.0),
+        )
+        tree.low[node, k, lane] = min(tree.low[node, k, lane], low)
+        tree.high[node, k, lane] = max(tree.high[node, k, lane], high)
+
+
+@helper
+def _enclose_residuals(tree: KdTree, residual: Floats | None, entry: int, leaf: int) -> None:
+    if residual is not None:
+        for item in range(leaf * LANES, (leaf + 1) * LANES):
+            _enclose(tree, entry, item)
+
+
 @kernel
 def _fit(centres: Centres, tree: KdTree) -> None:
     (n, d), start = centres.position.shape, tree.level_start
@@ -118,6 +149,8 @@ def _fit(centres: Centres, tree: KdTree) -> None:
             for k in range(d):
                 tree.low[entry // LANES, k, entry % LANES] = lowest(load(tree.low[child, k], 0))
                 tree.high[entry // LANES, k, entry % LANES] = highest(load(high[child, k], 0))
+            if level == 1:
+                _enclose_residuals(tree, tree.residual, entry, child)
 
 
 def plant(centres: Centres) -> KdTree:
@@ -128,7 +161,8 @@ def plant(centres: Centres) -> KdTree:
     shape = sum(counts), centres.position.shape[1], LANES
     low, high = aligned_zeros(shape, np.float64), aligned_zeros(shape, np.float64)
     spread, share, label = np.empty((3, shape[0] * LANES))
-    tree = KdTree(low, high, spread, share, label, np.cumsum([0, *counts]))
+    residual = None if centres.residual is None else pack(centres.residual)
+    tree = KdTree(low, high, spread, share, label, np.cumsum([0, *counts]), residual)
     _fit(centres, tree)
     return tree
 
@@ -147,19 +181,23 @@ def set_labels(tree: KdTree, labels: Ints) -> None:
 
 
 @helper
+def _copy_residual(panels: Floats | None, centres: Centres, item: int, k: int) -> None:
+    if panels is not None:
+        panels[item // LANES, k, item % LANES] = residual_at(centres.residual, item, k)
+
+
+@helper
 def note_merge(tree: KdTree, centres: Centres, kept: int, gone: int) -> None:
     """Follow a merge. Boxes only grow, so the tree should be rebuilt now and then."""
     tree.spread[gone] = math.inf
     tree.spread[kept], tree.share[kept] = centres.spread[kept], centres.share[kept]
     for k in range(centres.position.shape[1]):
         tree.low[kept // LANES, k, kept % LANES] = centres.position[kept, k]
+        _copy_residual(tree.residual, centres, kept, k)
     for level in range(1, len(tree.level_start) - 1):
         for item in (gone, kept):
             child = item >> 3 * level
             entry = tree.level_start[level] * LANES + child
             below = (tree.level_start[level - 1] + child) * LANES
             tree.spread[entry] = lowest(load(tree.spread, below))
-        node, lane = entry // LANES, entry % LANES
-        for k in range(centres.position.shape[1]):
-            tree.low[node, k, lane] = min(tree.low[node, k, lane], centres.position[kept, k])
-            tree.high[node, k, lane] = max(tree.high[node, k, lane], centres.position[kept, k])
+        _enclose(tree, entry, kept)

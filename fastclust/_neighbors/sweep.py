@@ -13,7 +13,7 @@ import numpy as np
 from .._distance.scale import typical_row
 from .._distance.tile import operands, pack
 from .._runtime.arrays import Floats, Ints
-from .._runtime.jit import helper, kernel
+from .._runtime.jit import compile_quickly, helper, kernel
 from .._runtime.job import Job, spans
 from .._runtime.simd import (
     LANES,
@@ -26,7 +26,7 @@ from .._runtime.simd import (
     multiply_add,
     store,
 )
-from .centres import Centres
+from .centres import Centres, residual_at
 from .lists import Lists, new_lists, offer
 from .pairs import Span, visit_blocks
 
@@ -49,7 +49,8 @@ def reduce_precision(centres: Centres, labels: Ints | None) -> Shortlist:
     (n, d), position = centres.position.shape, centres.position
     order = np.arange(n) if labels is None else labels.argsort(kind="stable")
     middle = typical_row(position)
-    reach = max(-position.min(), position.max(), centres.spread.max() ** 0.5)
+    # Measured from the middle, or a huge constant column would leave the others no digits.
+    reach = max(_farthest(centres, middle), centres.spread.max() ** 0.5, 2.0**-480)
     scale = math.ldexp(1.0, 24 - math.frexp(reach)[1])
     rows = np.empty((n, d), np.float32)
     base, share = np.full((2, n + _WIDTH), [[math.inf], [1.0]], np.float32)
@@ -60,6 +61,20 @@ def reduce_precision(centres: Centres, labels: Ints | None) -> Shortlist:
 
 
 @kernel
+def _farthest(centres: Centres, middle: Floats) -> float:
+    """The greatest difference of any centre from `middle` in any column."""
+    compile_quickly()
+    widest = 0.0
+    for i in range(len(centres.position)):
+        in_row = 0.0
+        for k in range(len(middle)):
+            gap = centres.position[i, k] - middle[k] + residual_at(centres.residual, i, k)
+            in_row = maximum(in_row, abs(gap))
+        widest = maximum(widest, in_row)
+    return widest
+
+
+@kernel
 def _narrow(
     centres: Centres, order: Ints, middle: Floats, scale: float, rows: Floats, base: Floats
 ) -> None:
@@ -67,7 +82,7 @@ def _narrow(
     for i in range(len(order)):
         old, new, squares = centres.position[order[i]], rows[i], 0.0
         for k in range(d):
-            new[k] = (old[k] - middle[k]) * scale
+            new[k] = (old[k] - middle[k] + residual_at(centres.residual, order[i], k)) * scale
         for k in range(d):
             squares += np.float64(new[k]) * new[k]
         whole = squares + centres.spread[order[i]] * scale * scale

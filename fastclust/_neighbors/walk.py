@@ -32,6 +32,21 @@ def new_trail() -> Floats:
 
 
 @helper
+def _gap_to_centres(residual: Floats | None, gap: Vec, item: int, node: int, k: int) -> Vec:
+    if residual is None:
+        return gap
+    return gap + (residual[item >> 3, k, item & 7] - load(residual[node, k], 0))
+
+
+@helper
+def _gap_to_boxes(residual: Floats | None, x: Vec, low: Vec, high: Vec, item: int, k: int) -> Vec:
+    if residual is None:
+        return x - minimum(maximum(x, low), high)
+    rest = residual[item >> 3, k, item & 7]
+    return maximum(maximum((low - x) - rest, (x - high) + rest), 0.0)
+
+
+@helper
 def _bounds(tree: KdTree, position: Floats, item: int, node: int, is_leaf: bool) -> Vec:
     """Lower bounds on the scores of a node's entries. A leaf's are exact, and summed as SciPy's."""
     first = node * LANES
@@ -39,11 +54,13 @@ def _bounds(tree: KdTree, position: Floats, item: int, node: int, is_leaf: bool)
     if is_leaf:
         for k in range(position.shape[1]):
             x, y = operands(position, (item, tree.low, node), k)
-            squares = squares + (x - y) * (x - y)
+            gap = _gap_to_centres(tree.residual, x - y, item, node, k)
+            squares = squares + gap * gap
     else:
         for k in range(position.shape[1]):
             x, low = operands(position, (item, tree.low, node), k)
-            gap = x - minimum(maximum(x, low), operands(position, (item, tree.high, node), k)[1])
+            high = operands(position, (item, tree.high, node), k)[1]
+            gap = _gap_to_boxes(tree.residual, x, low, high, item, k)
             squares = squares + gap * gap
     spread = load(tree.spread, first) + tree.spread[np.uint64(item)]
     scores = (squares + spread) / (load(tree.share, first) + tree.share[np.uint64(item)])

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._distance.metrics import whiten
+from .._distance.whitening import whiten
 from .._runtime.arrays import Floats, Ints, as_table, require_finite
 from .._runtime.extras import require
 from .._runtime.jit import kernel

@@ -1,6 +1,7 @@
 """Array types, and the checks that turn a user's array-like into one that kernels can trust."""
 
 import operator
+import re
 from typing import Any
 
 import numpy as np
@@ -9,21 +10,59 @@ from numpy.typing import NDArray
 Floats = NDArray[Any]
 Ints = NDArray[Any]
 
+FILL_ABSENT_PAIRS = (
+    "fill a square array with the distance that an absent pair should have, then copy in the "
+    "stored ones and a zero diagonal. An absent pair left at 0 would count as identical."
+)
+
 _FLOAT64 = np.dtype(np.float64)
+# How pandas, polars and Arrow print such types.
+_NOT_QUANTITIES = re.compile("categor|enum|dictionary|date|time|duration|period", re.IGNORECASE)
 
 
-def as_floats(values: Any, name: str, *, keep_float32: bool = False) -> Floats:
-    """Return `values` as a read-only, C-contiguous float64 array, copying only if needed."""
+def as_floats(
+    values: Any, name: str, *, keep_float32: bool = False, categories: bool = False
+) -> Floats:
+    """Return `values` as a read-only, C-contiguous float64 array, copying only if needed.
+
+    Categories that are numbers are taken only if `categories` says that they will only be compared.
+    """
     if type(values) is not np.ndarray or values.dtype is not _FLOAT64:
+        if not categories:
+            require_quantities(values, name)
         values = _convert(values, name, keep_float32)
     if not (values.flags.c_contiguous and values.flags.aligned):
         values = np.array(values, order="C")
     return read_only(values)
 
 
+def require_quantities(values: Any, name: str) -> None:
+    """Refuse a frame's categories and dates, whose codes NumPy would pass off as measurements."""
+    if isinstance(values, np.ndarray | list):
+        return
+    if hasattr(values, "column_names"):  # an Arrow table
+        columns, kinds = values.column_names, values.schema.types
+    elif hasattr(values, "columns"):
+        columns, kinds = values.columns, list(getattr(values, "dtypes", ()))
+    else:
+        columns, kinds = None, [getattr(values, "dtype", None)]
+    for kind in dict.fromkeys(kinds):
+        if _NOT_QUANTITIES.match(str(kind)):
+            at = next(at for at, other in enumerate(kinds) if other is kind)
+            place = name if columns is None else f"The column {columns[at]!r} of {name}"
+            raise ValueError(
+                f"{place} has the type {str(kind)[:40]}, so its values are not quantities. Leave "
+                "it out, give each category a column of 0 and 1, or convert it to float if its "
+                "values do measure something."
+            )
+
+
 def _convert(values: Any, name: str, keep_float32: bool) -> Floats:
     if hasattr(values, "toarray"):
-        raise ValueError(f"{name} is a sparse matrix, which is not supported; pass its toarray().")
+        raise ValueError(
+            f"{name} is a sparse matrix, which is not supported. If its rows are observations, "
+            f"make it dense. If it holds distances, {FILL_ABSENT_PAIRS}"
+        )
     if hasattr(values, "recordmask") and np.ma.is_masked(values):
         place = _place(np.argwhere(np.ma.getmaskarray(values))[0])
         raise ValueError(f"{name} has a masked value at {place}; fill or drop it first.")

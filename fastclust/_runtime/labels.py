@@ -66,3 +66,35 @@ def recode(labels: Any, name: str = "labels") -> tuple[Ints, Ints]:
     codes, first = np.empty(n, np.int64), np.empty(n, np.int64)
     count = _recode(values.astype(np.int64), np.zeros(hash_slots(n), np.int64), codes, first)
     return codes, first[:count]
+
+
+def index_of(values: Any) -> Any:
+    """The row names of a pandas Series or DataFrame; None for anything else."""
+    return values.index if hasattr(values, "iloc") else None
+
+
+def in_order_of(names: Any, values: Any, what: str = "labels") -> Any:
+    """`values` in the order of `names`, if it is a Series or frame of those names in another order.
+
+    A square frame whose columns have those names too is reordered both ways.
+    """
+    index = index_of(values)
+    if names is None or index is None:
+        return values
+    if values.ndim == 1:
+        return values.iloc[_positions(index, names, what)]
+    return values.iloc[_positions(index, names, what), _positions(values.columns, names, what)]
+
+
+def _positions(index: Any, names: Any, what: str) -> Any:
+    """Where each name is in a pandas index; all as they stand unless only the order differs."""
+    if len(index) != len(names) or index.equals(names) or set(index) != set(names):
+        return slice(None)
+    if list(index) == list(names):
+        return slice(None)
+    if not index.is_unique:
+        raise ValueError(
+            f"The names of {what} are in another order, and {index[index.duplicated()][0]!r} is "
+            "used twice, so they cannot be matched. To match by position, pass to_numpy()."
+        )
+    return index.get_indexer(list(names))

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._distance.blocks import Span, block, strips
 from .._distance.inputs import as_input, count_items, to_source
-from .._distance.source import Points, Source, condensed_starts
+from .._distance.source import Points, Source, Stored, condensed_starts
 from .._runtime.arrays import Floats, Ints, read_only
 from .._runtime.jit import helper, kernel
 from .._runtime.job import SLICE, Job, spans
@@ -149,6 +149,10 @@ def _stream(tree: Tree, source: Source | None, out: Floats | None, job: Job) -> 
     parts = job.spread("cophenetic distances", _visit_rows, work, tasks, isinstance(source, Points))
     if source is None:
         return math.nan
+    if isinstance(source, Stored) and not max(part[1] for part in parts) < 1e250:
+        # Unlike a metric's, stored distances elsewhere can dwarf all those of the first row.
+        shifts[1] = math.ldexp(1.0, -math.frexp(source.data.max())[1])
+        parts = job.spread("cophenetic distances", _visit_rows, work, tasks, False)
     linear, squares, products = np.sum(parts, axis=0)
     z = (tree.height - shifts[2]) * shifts[3]
     pairs, z_linear = n * (n - 1) / 2, z @ weights

@@ -1,10 +1,13 @@
 """Export in the Newick format."""
 
+import re
 from typing import Any
 
 import numpy as np
 
 from .tree import as_tree, lay_out
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 
 
 def to_newick(Z: Any, labels: Any = None) -> str:
@@ -18,7 +21,8 @@ def to_newick(Z: Any, labels: Any = None) -> str:
     Z : array-like
         A linkage matrix.
     labels : sequence, optional
-        A name for each observation, written in quotes. By default, their numbers from 0.
+        A name for each observation, written in quotes, with a space for any line break or other
+        control character. By default, their numbers from 0.
 
     Returns
     -------
@@ -51,4 +55,5 @@ def to_newick(Z: Any, labels: Any = None) -> str:
 
 
 def _quote(label: str) -> str:
-    return "'" + label.replace("'", "''") + "'"
+    # Newick allows no line break in a label, and readers drop or choke on other control characters.
+    return "'" + _CONTROL.sub(" ", label).replace("'", "''") + "'"

@@ -130,10 +130,14 @@ def _runs(work: Floats) -> list[tuple[int, int]]:
     return list(itertools.pairwise(bounds))
 
 
+def require_room_to_order(n: int, metric: Any) -> None:
+    require_memory((8 if metric == "precomputed" else 12) * n * n, f"Ordering {n:,} leaves", n)
+
+
 def order_leaves(Z: Any, array: Floats, metric: Any, job: Job) -> Floats:
     tree = as_tree(Z)
     n, layout = tree.n, lay_out(tree)
-    require_memory((8 if metric == "precomputed" else 12) * n * n, f"Ordering {n:,} leaves", n)
+    require_room_to_order(n, metric)
     source = to_stored(matching_source(tree, array, metric, job), job)
     width = (n + 2 * LANES) // LANES * LANES | LANES
     cost = square(source, job, layout.order, width)

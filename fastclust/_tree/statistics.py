@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from .._distance.scale import exponent_for
 from .._runtime.arrays import Floats, Ints
 from .._runtime.jit import kernel
 from .._runtime.job import SLICE, spans
 from .tree import Tree, as_tree, subtree_max
 from .validity import as_inconsistency
+
+_HUGE = 2.0**700
 
 
 @kernel
@@ -29,13 +30,18 @@ def _describe_links(tree: Tree, depth: int, first: int, end: int, queue: Ints, R
             done = level_end
             if done == count:
                 break
+        widest = 0.0
         for link in range(1, count):
-            gap = tree.height[queue[link]] - own
+            widest = max(widest, abs(tree.height[queue[link]] - own))
+        # Each row has its own scale, so that its squares stay in range whatever other rows hold.
+        unit = _HUGE if widest > 1e100 else 1 / _HUGE if 0 < widest < 1e-100 else 1.0
+        for link in range(1, count):
+            gap = (tree.height[queue[link]] - own) * (1 / unit)
             total += gap
             squares += gap * gap
         shift = total / count
         deviation = math.sqrt(max(squares - total * shift, 0.0) / max(count - 1, 1))
-        R[row, 0], R[row, 1], R[row, 2] = own + shift, deviation, count
+        R[row, 0], R[row, 1], R[row, 2] = own + shift * unit, deviation * unit, count
         R[row, 3] = -shift / deviation if deviation > 0 else 0.0
 
 
@@ -43,14 +49,9 @@ def describe_links(tree: Tree, d: Any) -> Floats:
     if not (d >= 0 and d == np.floor(d)):
         raise ValueError("The second argument d must be a nonnegative integer value.")
     n, depth = tree.n, int(min(d, tree.n))
-    exponent = exponent_for(tree.height.max())
-    if exponent:
-        tree = tree._replace(height=np.ldexp(tree.height, -exponent))
     R, queue = np.empty((n - 1, 4)), np.empty(n + 1, np.int64)
     for first, end in spans(n - 1, SLICE // min(n, 2 ** min(depth, 40))):
         _describe_links(tree, depth, first, end, queue, R)
-    if exponent:
-        R[:, :2] = np.ldexp(R[:, :2], exponent)
     return R
 
 

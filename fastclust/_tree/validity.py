@@ -10,7 +10,7 @@ from .._distance.inputs import ClusterWarning
 from .._distance.pdist import rows_of_condensed
 from .._runtime.arrays import Floats, as_floats
 from .._runtime.jit import kernel
-from .._runtime.labels import recode
+from .._runtime.labels import in_order_of, index_of, recode
 from .tree import as_tree
 
 
@@ -90,6 +90,7 @@ def correspond(Z: Any, Y: Any) -> bool:
 
 def is_isomorphic(T1: Any, T2: Any) -> bool:
     """Whether two label vectors describe the same partition."""
+    T2 = in_order_of(index_of(T1), T2, "T2")
     first, second = recode(T1, "T1")[0], recode(T2, "T2")[0]
     if len(first) != len(second):
         raise ValueError("T1 and T2 must have the same number of elements.")

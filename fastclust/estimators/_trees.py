@@ -74,7 +74,8 @@ def _along_graph(
             f"Wrong shape for connectivity matrix: {graph.shape} when X is {array.shape}"
         )
     edges = np.column_stack(sparse.triu(graph + graph.T, 1).nonzero()).astype(np.int64)
-    source, label = to_source(array, metric, job), components(edges, n)
+    source = to_source(array, metric, job, power=2 if method.geometric else 1)
+    label = components(edges, n)
     if (parts := int(label.max()) + 1) > 1:
         warnings.warn(
             f"the number of connected components of the connectivity matrix is {parts} > 1. "

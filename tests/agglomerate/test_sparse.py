@@ -12,12 +12,12 @@ from fastclust._agglomerate.margin import IGNORE_TIES, ROUNDING, Tied
 from fastclust._agglomerate.merges import to_linkage
 from fastclust._agglomerate.rules import METHODS
 from fastclust._agglomerate.sparse import survivors
-from fastclust._distance.inputs import as_source
+from fastclust._distance.inputs import as_input, to_source
 from fastclust._neighbors.centres import as_centres
 from fastclust._neighbors.search import arrange
 from fastclust._runtime.job import Job
 from tests import naive
-from tests.strategies import AWKWARD, CONTINUOUS, SAME_ROUNDING, make, tables
+from tests.strategies import AWKWARD, CONTINUOUS, SAME_ROUNDING, WIDE, make, tables
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*symmetric non")
 
@@ -35,8 +35,10 @@ each_case = pytest.mark.parametrize(("method", "metric"), CASES)
 def run(X, method, metric, margin, workers=1):
     """The tree, and the distances and rule under which SciPy should agree with it."""
     y = pdist(X, metric.replace("precomputed", "euclidean"))
-    source = as_source(y if metric == "precomputed" else X, metric, Job())
+    power = 2 if METHODS[method].geometric else 1
+    source = to_source(*as_input(y if metric == "precomputed" else X, metric), Job(), power=power)
     Z = to_linkage(sparse_merges(source, METHODS[method], margin, Job(workers)))
+    Z[:, 2] *= 2.0 ** (source.exponent / 2 if method == "ward.D" else source.exponent)
     return (Z, np.sqrt(y), "ward") if method == "ward.D" else (Z, y, method)
 
 
@@ -49,18 +51,28 @@ def test_continuous_data_never_gives_up(method, metric, X):
 
 @pytest.mark.skipif(not SAME_ROUNDING, reason="SciPy's ties depend on the processor")
 @each_case
-@given(X=tables(AWKWARD, max_rows=40))
+@given(X=tables(AWKWARD + WIDE, max_rows=40))
 def test_awkward_data_gives_scipys_tree_or_gives_up(method, metric, X):
     try:
         Z, y, rule = run(X, method, metric, ROUNDING)
     except Tied:
         return
-    naive.assert_same_tree(Z, hierarchy.linkage(y, rule))
+    naive.assert_same_tree(Z, hierarchy.linkage(y, rule), rounding=1e-14 * (metric == "cosine"))
 
 
 @each_case
 @given(X=tables(AWKWARD, max_rows=150))
 def test_ignoring_ties_still_merges_a_closest_pair(method, metric, X):
+    assert_legal_ignoring_ties(method, metric, X)
+
+
+@each_case
+@given(X=tables(WIDE, max_rows=150))
+def test_every_height_is_accurate_relative_to_itself(method, metric, X):
+    assert_legal_ignoring_ties(method, metric, X)
+
+
+def assert_legal_ignoring_ties(method, metric, X):
     Z, y, rule = run(X, method, metric, IGNORE_TIES)
     if metric == "cosine":  # its rounding is absolute, so lift every distance clear of that
         Z[:, 2], y = Z[:, 2] + 1e-5, y + 1e-5

@@ -24,7 +24,7 @@ def weighted(X):
 
 
 def naive_scores(centres, labels):
-    position, spread, share = centres
+    position, spread, share, _ = centres
     squares = cdist(position, position, "sqeuclidean") + np.add.outer(spread, spread)
     return np.where(labels[:, None] == labels, np.inf, squares / np.add.outer(share, share))
 

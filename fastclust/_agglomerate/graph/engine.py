@@ -2,6 +2,8 @@
 
 Every edge waits in a heap, and those of merged clusters are skipped when they come up. Which of two
 equal edges comes first depends on the heap, so this one moves its entries as Python's `heapq` does.
+scikit-learn's rounding of centres decides ties too, so keys follow it where it keeps nine digits.
+Heights always come from precise centres.
 """
 
 import math
@@ -11,6 +13,7 @@ import numpy as np
 
 from ..._distance.scale import restore
 from ..._distance.source import Points, Source
+from ..._neighbors.centres import Centres, as_centres, move_centre, squared_gap
 from ..._runtime.arrays import Floats, Ints
 from ..._runtime.jit import helper, kernel
 from ..._runtime.job import SLICE, Job
@@ -19,9 +22,8 @@ from ..merges import record, sort_by_height
 from ..rules import MEDIAN, SINGLE, WARD, Method, update
 from .connect import edge_lengths, join_edges
 
-DONE, WAITING, CLEARED = range(
-    3
-)  # merges made; entries in the heap, now and after its last clearing
+# Merges made; entries in the heap, now and after its last clearing; whether keys are precise.
+DONE, WAITING, CLEARED, PRECISE = range(4)
 _LEAST_HEAP = 1 << 24  # entries; a full heap is cleared of stale ones
 
 
@@ -37,7 +39,8 @@ class _Graph(NamedTuple):
     size: Floats  # by node; 0 once merged
     slot: Ints  # by node: one of its items
     sums: Floats  # by slot: of the members' coordinates; for median linkage, the midpoint
-    centre: Floats  # by slot
+    centre: Floats  # by slot, rounded as in scikit-learn
+    precise: Centres  # by slot
     half_to: Ints  # scratch by node: the new cluster's half that leads there, or -1
     near: Ints  # scratch
     key: Floats  # the heap
@@ -89,10 +92,13 @@ def _rebuild_heap(g: _Graph) -> None:
 
 
 @helper
-def _between_centres(g: _Graph, a: int, b: int) -> float:
+def _between_centres(g: _Graph, a: int, b: int, precise: bool) -> float:
     x, y, squares = g.centre[g.slot[a]], g.centre[g.slot[b]], 0.0
-    for k in range(len(x)):
-        squares += (x[k] - y[k]) * (x[k] - y[k])
+    if precise:
+        squares = squared_gap(g.precise, g.slot[a], g.slot[b])
+    else:
+        for k in range(len(x)):
+            squares += (x[k] - y[k]) * (x[k] - y[k])
     return squares * (g.size[a] * g.size[b] / (g.size[a] + g.size[b]) if g.rule == WARD else 1.0)
 
 
@@ -102,7 +108,7 @@ def _begin(g: _Graph) -> None:
         g.following[half], g.head[g.target[half ^ 1]] = g.head[g.target[half ^ 1]], half
     for edge in range(len(g.length)):
         older, newer = g.target[2 * edge], g.target[2 * edge + 1]
-        g.key[edge] = _between_centres(g, newer, older) if g.rule >= WARD else g.length[edge]
+        g.key[edge] = _between_centres(g, newer, older, False) if g.rule >= WARD else g.length[edge]
         g.ends[edge] = (newer << 32) + older
     g.state[WAITING] = len(g.length)
     _rebuild_heap(g)
@@ -145,7 +151,10 @@ def _sort(values: Ints, count: int) -> None:
 
 
 @helper
-def _move_centre(g: _Graph, kept: int, gone: int, size: float) -> None:
+def _move_centre(g: _Graph, a: int, b: int, size: float) -> None:
+    kept, gone = g.slot[a], g.slot[b]
+    part = 0.5 if g.rule == MEDIAN else g.size[b] / size
+    move_centre(g.precise.position, g.precise.residual, kept, gone, part)
     for k in range(g.sums.shape[1]):
         g.sums[kept, k] += g.sums[gone, k]
         g.centre[kept, k] = g.sums[kept, k] / (2.0 if g.rule == MEDIAN else size)
@@ -164,13 +173,14 @@ def _merge_along_edges(g: _Graph, budget: int) -> int:
         if not _is_live(g, ends):
             continue
         a, b, new = ends >> 32, ends & 0xFFFFFFFF, n + g.state[DONE]
-        height = key if g.rule < WARD else math.sqrt(2.0 * key if g.rule == WARD else key)
-        record(g.merges, g.state[DONE], g.slot[b], g.slot[a], height)
+        if g.rule >= WARD:
+            key = math.sqrt(_between_centres(g, a, b, True) * (2.0 if g.rule == WARD else 1.0))
+        record(g.merges, g.state[DONE], g.slot[b], g.slot[a], key)
         g.state[DONE] += 1
         count = _pool_edges(g, a, b, new)
         g.size[new], g.slot[new] = g.size[a] + g.size[b], g.slot[a]
+        _move_centre(g, a, b, g.size[new])
         g.size[a] = g.size[b] = 0.0
-        _move_centre(g, g.slot[a], g.slot[b], g.size[new])
         if g.rule < WARD:
             _sort(g.near, count)
         # Where ties are broken by node, clearing stale entries changes nothing, so do it early.
@@ -182,7 +192,7 @@ def _merge_along_edges(g: _Graph, budget: int) -> int:
             g.state[CLEARED] = g.state[WAITING]
         for other in g.near[:count]:
             key = (
-                _between_centres(g, new, other)
+                _between_centres(g, new, other, g.state[PRECISE] != 0)
                 if g.rule >= WARD
                 else g.length[g.half_to[other] >> 1]
             )
@@ -206,10 +216,10 @@ def graph_merges(source: Source, edges: Ints, method: Method, job: Job) -> Float
         order = (edges[:, 1] * n + edges[:, 0]).argsort()
         rows = source.rows if isinstance(source, Points) and method.geometric else np.empty((n, 0))
         room = max(min(_LEAST_HEAP, n * n), 4 * len(edges))
-        require_memory(16 * room + 2 * rows.nbytes, f"Clustering along {len(edges):,} edges")
+        require_memory(16 * room + 4 * rows.nbytes, f"Clustering along {len(edges):,} edges")
         graph = _Graph(
             rule=method.rule,
-            state=np.zeros(3, np.int64),
+            state=np.zeros(4, np.int64),
             head=np.full(2 * n, -1),
             following=np.empty(edges.size, np.int64),
             target=edges[order].ravel(),
@@ -218,6 +228,7 @@ def graph_merges(source: Source, edges: Ints, method: Method, job: Job) -> Float
             slot=np.arange(2 * n),
             sums=rows.copy(),
             centre=rows.copy(),
+            precise=as_centres(rows.copy()).compensated(),
             half_to=np.full(2 * n, -1),
             near=np.empty(n, np.int64),
             key=np.empty(room),
@@ -225,6 +236,10 @@ def graph_merges(source: Source, edges: Ints, method: Method, job: Job) -> Float
             merges=np.empty((n - 1, 3)),
         )
         _begin(graph)
+        if method.geometric:
+            keys = graph.key[: len(edges)]
+            shortest = math.sqrt(keys.min(where=keys > 0, initial=math.inf))
+            graph.state[PRECISE] = max(rows.max(), -rows.min()) > 2.0**18 * shortest
         budget = SLICE // (64 + rows.shape[1])
         job.resume("merging", n - 1, lambda: _merge_along_edges(graph, budget))
         merges = graph.merges

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._distance.source import Source, distance
-from ..._neighbors.centres import Centres, score, squared_gap
+from ..._neighbors.centres import Centres, move_centre, score, squared_gap
 from ..._runtime.arrays import Floats, Ints
 from ..._runtime.jit import generic, helper
 from ..._runtime.simd import maximum, sqrt
@@ -83,11 +83,9 @@ def _join_centres(clusters: Geometric, kept: int, gone: int, height: float) -> N
     if clusters.rule == WARD:
         centres.share[kept] = 0.5 / clusters.size[kept]
     elif clusters.rule == AVERAGE:
-        gap = squared_gap(centres.position, kept, gone)
+        gap = squared_gap(centres, kept, gone)
         centres.spread[kept] = _pooled(centres.spread, kept, gone, w, gap)
-    x, y = centres.position[kept], centres.position[gone]
-    for k in range(len(x)):
-        x[k] += (y[k] - x[k]) * w  # in this form, equal centres stay exactly equal
+    move_centre(centres.position, centres.residual, kept, gone, w)
 
 
 @helper

@@ -7,7 +7,6 @@ import math
 
 import numpy as np
 
-from ..._distance.scale import typical_row
 from ..._distance.source import Points
 from ..._neighbors.centres import as_centres
 from ..._neighbors.kdtree import KdTree, note_merge, plant
@@ -32,24 +31,32 @@ _TREE_K, _SWEEP_K, _LONG_K = 8, 16, 32
 _TREE_SHARE, _SWEEP_SHARE = 0.07, 0.015
 
 
-def in_space(
-    points: Points, method: Method, sizes: Floats, margin: Margin
-) -> tuple[Geometric, Margin]:
-    """The clusters to start from, and a margin that also covers the rounding of their centres."""
+def _in_space(points: Points, method: Method, sizes: Floats) -> tuple[Geometric, float]:
+    """The clusters to start from, and the error in the squared gaps between them."""
     n, d = points.n, points.features
     require_memory(n * (24 * d + 400), f"Clustering {n:,} rows of {d:,} columns")
     position, error = embed(points)
-    # Centres are only as precise as their distance from the origin allows.
-    own = position if position.flags.writeable else None
-    position = np.subtract(position, typical_row(position), out=own)
-    centres = as_centres(position)
+    centres = as_centres(np.require(position, requirements="W"))
     if method.rule == WARD:
         centres.share[:] /= sizes
-    if watches_ties(margin):
-        radius = math.sqrt(np.einsum("ij,ij->i", position, position).max())
-        rounding = 2.0**-46 * (radius**2 if method.rule == AVERAGE else radius)
-        margin = margin._replace(absolute=rounding + 2 * error)
-    return Geometric(method.rule, sizes, np.arange(n), centres), margin
+    return Geometric(method.rule, sizes, np.arange(n), centres), error
+
+
+def _needs_residuals(clusters: Geometric, lists: Lists, radius: float) -> bool:
+    """Whether rounding the centres, by 2 ** -53 of the radius, could reach a height's ninth digit.
+
+    Two original rows merge exactly. Any other merge involves three rows, so it is about as high as
+    some row's distance to its second neighbour, or higher.
+    """
+    position = clusters.centres.position
+    second = math.sqrt((lists.value[1 :: lists.k] / (2 * clusters.size)).min())
+    # Far from the origin, the rounding would also show beside the greatest height.
+    width = np.abs(position[:: max(len(position) // 64, 1)] - position[0]).max()
+    return bool(radius > min(2.0**19 * second, 2.0**6 * math.sqrt(position.shape[1]) * width))
+
+
+def _compensate(clusters: Geometric) -> Geometric:
+    return clusters._replace(centres=clusters.centres.compensated())
 
 
 @kernel
@@ -65,8 +72,16 @@ def _replay(clusters: Geometric, merges: Floats, live: Ints) -> Geometric:
     return clusters.take(live)
 
 
-def geometric_merges(clusters: Geometric, margin: Margin, job: Job) -> Floats:
-    shared, rounds = Shared(clusters), []
+def geometric_merges(
+    points: Points, method: Method, sizes: Floats, margin: Margin, job: Job
+) -> tuple[Floats, Margin]:
+    """The merges, and a margin that also covers the rounding of the centres."""
+    clusters, error = _in_space(points, method, sizes)
+    position = clusters.centres.position
+    radius = math.sqrt(np.einsum("ij,ij->i", position, position).max())
+    del position
+    shared = Shared(clusters)
+    rounds: list[Floats] = []
     k = _SWEEP_K if clusters.rule <= WARD else _LONG_K
     while len(clusters.size) > 1:
         order, centres, tree, exact = arrange(clusters.centres, _TREE_K, job)
@@ -81,6 +96,15 @@ def geometric_merges(clusters: Geometric, margin: Margin, job: Job) -> Floats:
                 if watches_ties(margin):
                     raise Tied  # at these sizes the dense engine is faster than exact walks
                 lists = walk_all(tree or plant(centres), centres, lists.k, job)
+        # Under cosine distance the rows themselves are rounded, so residuals would add nothing.
+        if not rounds and not error and _needs_residuals(clusters, lists, radius):
+            require_memory(3 * centres.position.nbytes, f"Clustering {points.n:,} rows")
+            clusters = _compensate(clusters)
+            shared.follow(clusters, _compensate)
+            tree = tree and plant(clusters.centres)
+        elif not rounds and watches_ties(margin):
+            rounding = 2.0**-46 * (radius * radius if method.rule == AVERAGE else radius)
+            margin = margin._replace(absolute=rounding + 2 * error)
         if clusters.rule <= WARD:
             merges, live = _merge_reciprocal(clusters, exact, lists, margin, job)
         else:
@@ -90,7 +114,7 @@ def geometric_merges(clusters: Geometric, margin: Margin, job: Job) -> Floats:
         clusters = clusters.take(live)
         shared.follow(clusters, _replay, merges, live)
         del lists, tree
-    return np.concatenate(rounds)
+    return np.concatenate(rounds), margin
 
 
 @kernel

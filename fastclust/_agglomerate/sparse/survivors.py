@@ -5,6 +5,8 @@ clusters that survive; while those are too many, it keeps only their lists. Both
 on the survivors' matrix, until the dense engine can finish quickly.
 """
 
+import math
+
 import numpy as np
 
 from ..._distance.source import Points, Source, Stored
@@ -75,9 +77,15 @@ def _merge_from_lists(
     return members, chain
 
 
-def _require_room(source: Source, survivors: int) -> None:
-    purpose = f"Clustering {source.n:,} rows, with a matrix of about {survivors:,} clusters,"
-    require_memory(4 * survivors**2 + 8 * pool_size(survivors), purpose, survivors, ADVICE)
+def _require_room(n: int, survivors: int) -> None:
+    """Refuse n rows whose survivors' matrix cannot fit.
+
+    Survivors are no fixed share of the rows, so the number that would fit assumes that all survive,
+    and that their matrix is still held while three quarters of them get the next one.
+    """
+    size = 4 * survivors**2 + 8 * pool_size(survivors)
+    purpose = f"Clustering {n:,} rows, with a matrix of about {survivors:,} clusters,"
+    require_memory(size, purpose, math.isqrt(size // 8), ADVICE)
 
 
 def _refuse_early(source: Source, method: Method, job: Job) -> None:
@@ -96,14 +104,14 @@ def _refuse_early(source: Source, method: Method, job: Job) -> None:
             local,
         )[1]
         estimate = n * len(reciprocal.survivors(chain.parent)) // _SAMPLE
-        _require_room(source, max(estimate, min(_MOST_STORED, n // 3)))
+        _require_room(n, max(estimate, min(_MOST_STORED, n // 3)))
 
 
 def survivor_merges(
     source: Source, method: Method, sizes: Floats, margin: Margin, job: Job
 ) -> Floats:
     _refuse_early(source, method, job)
-    item = np.arange(source.n)
+    n, item = source.n, np.arange(source.n)
     found: list[Floats] = []
     while not found or source.n >= _DENSE_BELOW:
         search = Search(source, _list_length(source.n), job)
@@ -116,7 +124,7 @@ def survivor_merges(
         item, sizes, method = item[live], members.size[live], Method(method.rule)
         if len(live) == 1:
             break
-        _require_room(source, len(live))
+        _require_room(n, len(live))
         source = cluster_matrix(members, number_sets(chain.parent), live, job)
         del search, members
     if len(item) > 1:

@@ -1,0 +1,67 @@
+"""Noticing a table that compares its rows with each other, but was passed as observations."""
+
+import warnings
+
+import numpy as np
+
+from .._runtime.arrays import Floats
+from .._runtime.job import spans
+from .stored import NOISE
+
+
+class _Warning(UserWarning):
+    """A base for `patch_scipy` to swap for SciPy's class. Python cannot swap a built-in one."""
+
+
+class ClusterWarning(_Warning):
+    """The input is valid, but is probably not what was meant."""
+
+
+def _tolerance(table: Floats) -> float:
+    """What rounding can explain, judged by a typical value so that no extreme cell widens it."""
+    gaps = np.abs(table[0, 1:] - table[0, 0])
+    return NOISE * float(np.partition(gaps, len(gaps) // 2)[len(gaps) // 2])
+
+
+def _is_symmetric(table: Floats) -> bool:
+    tolerance = _tolerance(table)
+    return all(
+        (np.abs(table[a:b] - table[:, a:b].T) <= tolerance + 1e-15 * np.abs(table[a:b])).all()
+        for a, b in [(0, 1), *spans(len(table), 128)]
+    )
+
+
+def _is_hollow(table: Floats) -> bool:
+    return bool(max(np.abs(table.diagonal()).max(), -table.min()) <= _tolerance(table))
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def looks_like_distances(table: Floats) -> bool:
+    return table.shape[0] == table.shape[1] > 1 and _is_symmetric(table) and _is_hollow(table)
+
+
+def warn_if_pairwise(table: Floats) -> None:
+    if table.shape[0] != table.shape[1]:
+        return
+    if looks_like_distances(table):
+        message = (
+            "The symmetric non-negative hollow observation matrix looks suspiciously like an "
+            'uncondensed distance matrix. If it is one, pass metric="precomputed".'
+        )
+    elif _looks_like_similarities(table):
+        message = (
+            "The symmetric observation matrix looks suspiciously like a matrix of correlations or "
+            "other similarities. If it is one, pass distances such as 1 - r, with "
+            'metric="precomputed".'
+        )
+    else:
+        return
+    warnings.warn(message, ClusterWarning, stacklevel=4)
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _looks_like_similarities(table: Floats) -> bool:
+    if len(table) < 3 or not _is_symmetric(table):
+        return False
+    # Equal rows and the identity, which is one-hot rows, are symmetric without comparing anything.
+    return any((table[i, i + 1 :] != table[0, 1]).any() for i in range(len(table)))

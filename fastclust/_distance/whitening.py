@@ -1,0 +1,59 @@
+"""The linear maps under which Mahalanobis distance is Euclidean."""
+
+import math
+
+import numpy as np
+
+from .._runtime.arrays import Floats, require_finite
+from .._runtime.job import SLICE, spans
+from .scale import rescale_each
+
+# As in vegan, a direction with less than this share of the largest variance is null.
+NULL_VARIANCE = math.sqrt(np.finfo(np.float64).eps)
+
+
+def _centre(rows: Floats) -> Floats:
+    gaps = rows - rows[0]  # first, so that an offset costs the mean no digits
+    gaps -= gaps.mean(axis=0)
+    return gaps
+
+
+def whitening(rows: Floats) -> tuple[Floats, Floats]:
+    """The columns that vary, and a matrix that gives them identity covariance.
+
+    The matrix has as many columns as that covariance has rank. Rank is judged on standardised
+    columns, so that it does not depend on their units.
+    """
+    varied = rescale_each(rows, axis=0)[:, (rows != rows[0]).any(axis=0)]
+    if varied.size == 0:
+        return varied, np.empty((0, 0))
+    centred = _centre(varied)
+    deviations = centred.std(axis=0, ddof=1)
+    centred /= deviations
+    _, singular, axes = np.linalg.svd(np.linalg.qr(centred, mode="r"), full_matrices=False)
+    kept = singular**2 > NULL_VARIANCE * singular[0] ** 2
+    return varied, axes[kept].T * (math.sqrt(len(rows) - 1) / singular[kept]) / deviations[:, None]
+
+
+def square_root(inverse: Floats, d: int) -> Floats:
+    """The whitening matrix that belongs to an inverse covariance."""
+    if inverse.shape != (d, d):
+        raise ValueError(f"VI must have shape {(d, d)}, not {inverse.shape}.")
+    require_finite(inverse, "VI")
+    units = np.sqrt(np.where(inverse.diagonal() > 0, inverse.diagonal(), 1.0))
+    values, vectors = np.linalg.eigh(0.5 * (inverse + inverse.T) / np.outer(units, units))
+    if values[0] < -NULL_VARIANCE * abs(values[-1]):
+        raise ValueError("VI must be positive semi-definite, as an inverse covariance is.")
+    return units[:, None] * vectors * np.sqrt(np.maximum(values, 0.0))
+
+
+def transform(rows: Floats, matrix: Floats) -> Floats:
+    # Unlike BLAS, einsum treats every row alike, so equal rows stay exactly equal.
+    blocks = spans(len(rows), 8 * SLICE // max(matrix.size, 1))
+    return np.concatenate([np.einsum("ij,jk->ik", rows[a:b], matrix) for a, b in blocks])
+
+
+def whiten(rows: Floats) -> Floats:
+    """Centred rows with identity covariance."""
+    varied, matrix = whitening(rows)
+    return transform(_centre(varied), matrix)
