@@ -265,6 +265,7 @@ def kmeans(
     k, n_init = as_count(k, "k", 1, len(rows)), as_count(n_init, "n_init", 1)
     labels, passes = best_labels(rows, k, n_init, rng, Job(workers, progress))
     centers, _, wss = summarise(rows, labels, k)
-    restore(wss, 2 * exponent)
+    restore(wss, 2 * max(exponent, 0))
+    wss = np.ldexp(wss, 2 * min(exponent, 0))  # it may round to 0 without harm to the clusters
     centers = np.ldexp(centers, exponent) + origin
     return KMeans(labels, centers, float(wss.sum()), wss, passes, *names_of(X))

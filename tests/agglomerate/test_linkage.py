@@ -1,3 +1,8 @@
+import re
+import threading
+import tracemalloc
+from types import SimpleNamespace
+
 import fastcluster
 import numpy as np
 import pandas as pd
@@ -9,6 +14,9 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn import datasets
 
 import fastclust
+from fastclust._agglomerate.dense import engine, scout
+from fastclust._agglomerate.dense.table import new_memory
+from fastclust._runtime import memory
 from tests import naive
 from tests.naive import METHODS, assert_same_tree
 from tests.strategies import CONTINUOUS, SAME_ROUNDING, make, tables
@@ -197,3 +205,69 @@ def test_an_undefined_distance_is_named_by_its_rows_whatever_the_leaf_order():
     Z = [[0, 2, 1, 2], [3, 4, 2, 3], [5, 1, 3, 4]]
     with pytest.raises(ValueError, match="rows 0 and 1"):
         fastclust.cophenetic_correlation(Z, [[0], [0], [1], [2]], "braycurtis")
+
+
+@pytest.fixture
+def scouts(monkeypatch):
+    """The scout threads that the dense engine made, as it would on two cores."""
+    made, Thread = [], threading.Thread
+
+    def thread(**options):
+        made.append(Thread(**options))
+        return made[-1]
+
+    monkeypatch.setattr(scout, "threading", SimpleNamespace(Thread=thread))
+    monkeypatch.setattr(engine, "default_workers", lambda: 2)
+    return made
+
+
+@pytest.mark.parametrize(("share", "stays"), [(1.0, True), (0.5, False)])
+def test_the_scout_leaves_when_the_first_thread_waits_for_a_core(monkeypatch, scouts, share, stays):
+    now = [0]
+    clocks = SimpleNamespace(perf_counter=lambda: now[0], thread_time=lambda: share * now[0])
+    monkeypatch.setattr(scout, "time", clocks)
+    with scout.scouting(new_memory(9, 9, None), lambda: now.insert(0, 1)) as advance:
+        advance()
+        scouts[0].join(0.05 if stays else 60)
+        assert scouts[0].is_alive() == stays
+
+
+def test_one_core_gets_no_scout(monkeypatch, scouts):
+    X = make("grid", 3000, 8)
+    for cores in 1, 2:
+        monkeypatch.setattr(engine, "default_workers", lambda cores=cores: cores)
+        fastclust.linkage(X, "average", workers=2)
+        assert len(scouts) == cores - 1
+
+
+def test_the_dense_engine_finishes_if_no_thread_can_start(monkeypatch, scouts):
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    X = make("grid", 3000, 8)
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    assert_as_scipy(fastclust.linkage(X, "average", workers=2), pdist(X), "average")
+    assert scouts
+
+
+@pytest.mark.parametrize(
+    ("kind", "d", "options"),
+    [
+        ("gaussian", 12, {}),
+        ("gaussian", 40, {"metric": "cityblock"}),
+        ("grid", 40, {}),
+        ("gaussian", 3, {"optimal_ordering": True}),
+    ],
+)
+def test_the_rows_that_would_fit_do(monkeypatch, kind, d, options):
+    X, free = make(kind, 19_000, d), 60 << 20
+    monkeypatch.setattr(memory, "available", lambda: free)
+    with pytest.raises(MemoryError, match="19,000") as error:
+        fastclust.linkage(X, "complete", **options)
+    rows = int(re.search(r"([\d,]+) rows would fit", str(error.value))[1].replace(",", ""))
+    fastclust.linkage(X[:rows], "complete", **options)  # compiles
+    tracemalloc.start()
+    fastclust.linkage(X[:rows], "complete", **options)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert rows > 1500 and peak < free

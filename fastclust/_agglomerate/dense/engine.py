@@ -1,5 +1,6 @@
 """Running the dense engine."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from ..._distance.inputs import to_stored
 from ..._distance.source import Points, Source
 from ..._runtime.arrays import Floats
-from ..._runtime.job import SLICE, Job
+from ..._runtime.job import SLICE, Job, default_workers
 from ..._runtime.memory import require_memory
 from ..margin import IGNORE_TIES, Margin, Tied
 from ..rules import SINGLE, Method
@@ -62,9 +63,9 @@ def dense_merges(
     else:
         heap = np.empty(2 * n + 32, np.int64), np.zeros(3 * n + 48)
         call = pop_closest, source, memory, *method, *heap, steps
-    if n >= _SCOUT_ROWS and rule != SINGLE and job.workers > 1:
-        with scouting(memory):
-            finished = job.resume("merging", n - 1, *call)
+    if n >= _SCOUT_ROWS and rule != SINGLE and min(job.workers, default_workers()) > 1:
+        with scouting(memory, partial(call[0], *call[1:])) as advance:
+            finished = job.resume("merging", n - 1, advance)
     else:
         finished = job.resume("merging", n - 1, *call)
     if not finished:

@@ -7,7 +7,8 @@ for it: what it has not done, the first thread does itself, and what it does too
 
 import contextlib
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from ..._runtime.arrays import Ints
 from ..._runtime.jit import kernel
 from ..._runtime.simd import poll, publish
 from .table import BATCH, SCOUTED, TICKET, Memory, view_table
+
+# Of a core, for the first thread. With less, it loses more than the fifth that a scout can save.
+_LEAST_SHARE = 0.8
 
 
 @kernel
@@ -41,13 +45,28 @@ def _scout(memory: Memory, stop: Ints) -> None:
 
 
 @contextlib.contextmanager
-def scouting(memory: Memory) -> Iterator[None]:
+def scouting(memory: Memory, advance: Callable[[], int]) -> Iterator[Callable[[], int]]:
+    """Run a scout beside the calls to `advance` that go through the function that this yields.
+
+    The scout spins, which helps only on a core that is otherwise idle. So it is sent home as soon
+    as the first thread is seen to wait for a core.
+    """
     _scout(memory, np.ones(1, np.int64))  # compile here, where Ctrl-C is heard
     stop = np.zeros(1, np.int64)
     thread = threading.Thread(target=_scout, args=(memory, stop))
+    began, used = time.perf_counter(), time.thread_time()
+
+    def watched() -> int:
+        done = advance()
+        if time.thread_time() - used < _LEAST_SHARE * (time.perf_counter() - began):
+            stop[0] = 1
+        return done
+
     try:
-        thread.start()
-        yield
+        with contextlib.suppress(RuntimeError):  # no more threads can start
+            thread.start()
+        yield watched
     finally:
         stop[0] = 1
-    thread.join()
+    if thread.is_alive():
+        thread.join()
