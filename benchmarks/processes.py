@@ -89,7 +89,7 @@ def run(*arguments, repeats=3, cold=False):
     times = []
     for _ in range(1 if cold else repeats):
         with tempfile.TemporaryDirectory() as folder:
-            env = os.environ | ({"NUMBA_CACHE_DIR": folder} if cold else {})
+            env = os.environ | ({"FASTCLUST_CACHE_DIR": folder} if cold else {})
             start = time.perf_counter()
             command = [sys.executable, *map(str, arguments)]
             subprocess.run(command, env=env, check=True, capture_output=True)

@@ -1,4 +1,5 @@
 # The public names. `__init__.py` reads this file, and imports each name when it is first used.
+from . import distance as distance
 from ._agglomerate.linkage import average as average
 from ._agglomerate.linkage import centroid as centroid
 from ._agglomerate.linkage import complete as complete

@@ -5,6 +5,7 @@ distance, and under the metrics named.
 """
 
 import importlib.util
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -16,7 +17,8 @@ import numpy as np
 import fastclust
 
 from ._distance.metrics import METRICS, canonical
-from ._runtime.cache import directories
+from ._runtime import sources
+from ._runtime.store import directories
 
 _METHODS = "single", "complete", "average", "ward", "centroid"
 
@@ -73,13 +75,19 @@ def main(metrics: Sequence[str] = ()) -> None:
         start = time.perf_counter()
         step()
         print(f"{time.perf_counter() - start:5.1f} s  {name}", flush=True)
-    print("Compiled code is in", " and ".join(str(d) for d in directories() if d.is_dir()))
+    filled = [str(d) for d in directories() if any(d.glob(f"{sources.digest()}-*"))]
+    if not filled:
+        raise ValueError("Nothing could be saved. Set NUMBA_CACHE_DIR to a writable folder.")
+    print("Compiled code is in", " and ".join(filled))
 
 
 if __name__ == "__main__":
     if {"-h", "--help"} & set(sys.argv):
         print(__doc__)
     else:
+        if os.environ.get("NUMBA_CACHE_DIR"):
+            # That folder may be copied elsewhere, so it must get the code that others hold too.
+            os.environ["FASTCLUST_CACHE_DIR"] = str(directories()[0])
         try:
             main(sys.argv[1:])
         except ValueError as error:

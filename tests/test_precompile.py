@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from fastclust import precompile
 
 AFTERWARDS = """
@@ -21,3 +23,10 @@ for rows in X[:70], X:
 def test_a_new_process_then_compiles_nothing():
     precompile.main()
     assert subprocess.check_output([sys.executable, "-c", AFTERWARDS], text=True) == ""
+
+
+def test_saving_nothing_is_an_error(monkeypatch, tmp_path):
+    monkeypatch.setenv("FASTCLUST_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(precompile, "_steps", lambda metrics: [])
+    with pytest.raises(ValueError, match="Nothing could be saved"):
+        precompile.main()

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import compiler_lock, config, registry
 from numba.extending import intrinsic, overload, register_jitable
 
 from .cache import KernelCache
@@ -23,9 +24,25 @@ _OPTIONS = {"error_model": "numpy", "fastmath": False, "_nrt": False, "no_cfunc_
 wide = cast(Callable[[Any], int], np.int64)
 
 
+class _Kernel(registry.CPUDispatcher):
+    """Compiles even under NUMBA_DISABLE_JIT, since vectors have no meaning in plain Python."""
+
+    def compile(self, sig: Any) -> Any:
+        with compiler_lock.global_compiler_lock:
+            # Numba reads the environment again as it compiles, which would undo the change below.
+            config.reload_config()
+            # Helpers are compiled along with the kernel, and each consults the setting.
+            disabled, config.DISABLE_JIT = config.DISABLE_JIT, 0
+            try:
+                return super().compile(sig)
+            finally:
+                config.DISABLE_JIT = disabled
+
+
 def kernel(function: F) -> F:
     """Compile on first use a function that Python calls."""
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    options = {"nopython": True, "nogil": True, "boundscheck": None, **_OPTIONS}
+    dispatcher = _Kernel(function, locals={}, targetoptions=options)
     dispatcher._cache = KernelCache(function)
     return cast(F, dispatcher)
 
