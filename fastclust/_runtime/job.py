@@ -1,14 +1,12 @@
 """Threads and the progress bar of one call."""
 
 import contextlib
-import functools
 import math
 import os
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, TypeVar
 
-from . import cluster
+from . import cgroups, cluster
 from .arrays import as_count
 from .cluster import Shared
 from .extras import require
@@ -20,23 +18,13 @@ R = TypeVar("R")
 # Elementary steps in one call of a kernel: some milliseconds, far more than the call costs.
 SLICE = 1 << 24
 
-_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
-
-
-@functools.cache
-def _container_cpus() -> float:
-    with contextlib.suppress(OSError, ValueError):  # no such file, or "max"
-        quota, period = map(int, _CPU_QUOTA.read_text().split())
-        return quota / period
-    return math.inf
-
 
 def default_workers() -> int:
     """The CPUs that this process may use, or OMP_NUM_THREADS if that is fewer."""
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     wanted = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     asked = int(wanted) if wanted.isdigit() else 0
-    return math.ceil(min(usable or 1, asked or math.inf, _container_cpus()))
+    return math.ceil(min(usable or 1, asked or math.inf, cgroups.cpus()))
 
 
 def spans(stop: int, step: int, start: int = 0) -> list[tuple[int, int]]:
@@ -165,7 +153,11 @@ class Job:
                 self._failed.append(error)
 
         def lead() -> None:
-            others = [pool.submit(guarded, work) for _ in range(count - 1)]
+            others = []
+            # Threads draw from one list of tasks, so any number of them will finish it.
+            with contextlib.suppress(RuntimeError):  # no more can start
+                for _ in range(count - 1):
+                    others.append(pool.submit(guarded, work))
             work()
             for other in others:
                 other.result()

@@ -1,12 +1,11 @@
+import gc
 import multiprocessing
 import os
-import shutil
+import re
 import signal
-import subprocess
-import sys
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,29 +16,8 @@ from fastclust._runtime.elementary import exp, log
 from fastclust._runtime.extras import require
 from fastclust._runtime.jit import kernel
 from fastclust._runtime.simd import load, store
+from tests.runtime.processes import python, wait_until
 from tests.strategies import make
-
-COUNT_COMPILES = """
-import fastclust
-from fastclust._runtime import cache
-compiled = []
-cache.on_compile.append(compiled.append)
-assert fastclust.leaves_list([[1, 2, 1, 2], [0, 3, 2, 3]]).tolist() == [0, 1, 2]
-print(len(compiled))
-"""
-
-
-def python(script, folder=None, **variables):
-    inherited = {k: v for k, v in os.environ.items() if k != "NUMBA_CACHE_DIR" or not folder}
-    command, env = [sys.executable, "-c", script], inherited | variables
-    return subprocess.check_output(command, cwd=folder, env=env, text=True).strip()
-
-
-@pytest.fixture
-def install(tmp_path):
-    source = Path(fastclust.__file__).parent
-    shutil.copytree(source, tmp_path / "fastclust", ignore=shutil.ignore_patterns("__pycache__"))
-    return tmp_path
 
 
 def test_import_is_light():
@@ -51,28 +29,6 @@ def test_import_is_light():
 
 def test_every_public_name_resolves():
     assert all(getattr(fastclust, name).__doc__ for name in fastclust.__all__)
-
-
-def test_cache_survives_damage_and_notices_edited_helpers(install):
-    def compiles():
-        return int(python(COUNT_COMPILES, install, XDG_CACHE_HOME=str(install)))
-
-    assert (compiles(), compiles()) == (2, 0)
-    first, second = (install / "fastclust/__pycache__/kernels").iterdir()
-    first.write_bytes(b"")
-    second.write_bytes(second.read_bytes()[:-900] + bytes(900))
-    assert compiles() == 2
-    with (install / "fastclust/_runtime/jit.py").open("a") as helper:
-        helper.write("# edited\n")
-    assert compiles() == 2
-
-
-def test_unwritable_install(install):
-    # A file where the folder belongs stops even root from writing.
-    (install / "fastclust/__pycache__").touch()
-    assert python(COUNT_COMPILES, install, XDG_CACHE_HOME=os.devnull) == "2"
-    counts = [python(COUNT_COMPILES, install, XDG_CACHE_HOME=str(install / "c")) for _ in range(2)]
-    assert counts == ["2", "0"]
 
 
 def test_threads_and_forks():
@@ -96,8 +52,8 @@ def test_ctrl_c_ends_every_thread_before_the_work_is_done():
 
     with pytest.raises(KeyboardInterrupt):
         job.Job(3).map("test", task, range(100_000))
-    for thread in set(threading.enumerate()) - threads:
-        thread.join()
+    # Ctrl-C may come while a thread is starting, and such a thread cannot be joined yet.
+    wait_until(lambda: set(threading.enumerate()) <= threads)
     assert len(started) < 50_000
 
 
@@ -112,13 +68,25 @@ def test_omp_num_threads(monkeypatch):
     assert job.Job(4).workers == 4
 
 
-@pytest.mark.parametrize(("text", "cpus"), [("50000 100000", 0.5), ("max 100000", np.inf)])
-def test_a_containers_cpu_quota_counts(tmp_path, monkeypatch, text, cpus):
-    (tmp_path / "cpu.max").write_text(text)
-    monkeypatch.setattr(job, "_CPU_QUOTA", tmp_path / "cpu.max")
-    monkeypatch.setattr(job, "_container_cpus", job._container_cpus.__wrapped__)
-    assert job._container_cpus() == cpus
-    assert 1 <= job.default_workers() <= np.ceil(cpus)
+@pytest.mark.parametrize("allowed", [0, 1])
+def test_work_finishes_on_the_threads_that_could_start(monkeypatch, allowed):
+    start, tries = threading.Thread.start, []
+
+    def rationed(thread):
+        tries.append(thread)
+        if len(tries) > allowed:
+            refused.set()
+            raise RuntimeError("can't start new thread")
+        start(thread)
+
+    def task(index):
+        refused.wait(60)  # a thread that is done would be used again, and no other started
+        return -index
+
+    refused = threading.Event()
+    monkeypatch.setattr(threading.Thread, "start", rationed)
+    assert job.Job(4).map("test", task, range(50)) == [-index for index in range(50)]
+    assert len(tries) == allowed + 1
 
 
 def test_progress(capsys):
@@ -147,21 +115,32 @@ def test_a_job_that_cannot_fit_is_refused(monkeypatch, call):
 
 
 @pytest.mark.parametrize(
-    ("line", "version"), [("0::/a/b", memory._V2), ("4:memory:/a/b", memory._V1)]
+    "call",
+    [
+        fastclust.pdist,
+        fastclust.diana,
+        lambda X: fastclust.cophenet(fastclust.single(X)),
+        lambda X: fastclust.linkage(X.round(), "complete"),
+        lambda X: fastclust.linkage(X, "ward", optimal_ordering=True),
+    ],
 )
-def test_container_limits_count(tmp_path, monkeypatch, line, version):
-    mount, limit, usage, cache = version
-    parent = tmp_path / mount / "a"
-    for folder, value in (parent, "9000"), (parent / "b", "max"):
-        folder.mkdir(parents=True)
-        (folder / limit).write_text(value)
-        (folder / usage).write_text("5000")
-        (folder / "memory.stat").write_text(f"{cache} 700\n")
-    (tmp_path / "self").mkdir()
-    (tmp_path / "self/cgroup").write_text(line)
-    monkeypatch.setattr(memory, "_PROC", tmp_path)
-    monkeypatch.setattr(memory, "_CGROUPS", tmp_path)
-    assert memory.available() == 4700
+def test_the_advised_rows_fit(monkeypatch, call):
+    X, budget = make("gaussian", 9000, 12), 48 << 20
+    call(X[:2600])  # compiling would count against the budget
+    monkeypatch.setattr(memory, "_ALWAYS_FITS", 0)
+    monkeypatch.setattr(memory, "_system", lambda: [budget - tracemalloc.get_traced_memory()[0]])
+    tracemalloc.start()
+    try:
+        with pytest.raises(MemoryError) as refusal:
+            call(X)
+        rows = int(re.search(r"About ([\d,]+) rows", str(refusal.value))[1].replace(",", ""))
+        del refusal
+        gc.collect()
+        tracemalloc.reset_peak()
+        call(X[:rows])
+        assert budget / 8 < tracemalloc.get_traced_memory()[1] < budget
+    finally:
+        tracemalloc.stop()
 
 
 def test_vector_log_and_exp():
