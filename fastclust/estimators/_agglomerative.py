@@ -19,6 +19,20 @@ from .._tree.tree import as_tree
 from ._trees import build, flat_labels
 
 
+class _Connection:
+    """A client within an estimator's state. Copies share it, and pickles hold None instead."""
+
+    def __init__(self, client: Any) -> None:
+        self.client = client
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Loading a saved model must not open a connection, and results do not depend on one.
+        return type(None), ()
+
+
 class _Hierarchy(BaseEstimator):
     def __init__(
         self,
@@ -54,6 +68,12 @@ class _Hierarchy(BaseEstimator):
         # A client is a connection, which clones share and cannot copy.
         detached = copy.copy(self).set_params(client=None)
         return BaseEstimator.__sklearn_clone__(detached).set_params(client=self.client)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"client": self.client and _Connection(self.client)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state | {"client": state["client"] and state["client"].client})
 
     def _reports_whole_tree(self, n: int) -> bool:
         """Check the parameters that say where to cut."""
@@ -107,7 +127,8 @@ class AgglomerativeClustering(ClusterMixin, _Hierarchy):
 
     Beyond those, `linkage` takes any method of `fastclust.linkage`, Ward takes
     metric="precomputed", `workers` and `client` are as for `fastclust.linkage`, and
-    `linkage_matrix_` is the whole tree in SciPy's form.
+    `linkage_matrix_` is the whole tree in SciPy's form. Copies and clones share the client; a
+    pickle leaves it out.
 
     Examples
     --------

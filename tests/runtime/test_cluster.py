@@ -1,49 +1,65 @@
 """A real cluster of worker processes, on loopback."""
 
+import asyncio
+import contextlib
+import copy
 import gc
+import itertools
 import os
+import pickle
 import signal
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import dask.array
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, Event, LocalCluster, get_worker
 from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV
 
 import fastclust
 from fastclust._neighbors import search
 from fastclust._runtime.job import Job
-from fastclust.estimators import AgglomerativeClustering
+from fastclust.estimators import AgglomerativeClustering, FeatureAgglomeration
+from tests.runtime.processes import wait_until
 from tests.strategies import make
 
+LOCAL = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
 
-@pytest.fixture(scope="module")
-def cluster():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+
+@contextlib.contextmanager
+def connected(workers, **options):
     with (
-        LocalCluster(n_workers=3, **options) as local,
+        LocalCluster(n_workers=workers, **LOCAL | options) as local,
         Client(local, set_as_default=False) as client,
     ):
         yield client
 
 
-@pytest.fixture
-def client(cluster, monkeypatch):
+def in_process(workers):
+    """Workers that start at once, and that no nanny restarts."""
+    return connected(workers, processes=False, protocol="tcp://")
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with connected(3) as client:
+        yield client
+
+
+@pytest.fixture(autouse=True)
+def send_small_passes(monkeypatch):
     monkeypatch.setattr(search, "_WORTH_SENDING", 1e7)
+
+
+@pytest.fixture
+def client(cluster):
     cluster.wait_for_workers(3)
     yield cluster
     gc.collect()
     wait_until(lambda: not any(cluster.run(lambda dask_worker: len(dask_worker.data)).values()))
-
-
-def wait_until(condition):
-    for _ in range(3000):
-        if condition():
-            return
-        time.sleep(0.02)
-    raise AssertionError("This never came true.")
 
 
 def on_workers(client, count):
@@ -94,6 +110,29 @@ def test_judging_functions(client):
         assert on_workers(client, "executed_count") > before
 
 
+@pytest.mark.parametrize("estimator", [AgglomerativeClustering, FeatureAgglomeration])
+def test_copies_of_an_estimator_share_its_client_and_pickles_drop_it(client, estimator, tmp_path):
+    model = estimator(3, client=client, memory=str(tmp_path)).fit(make("blobs", 60, 8))
+    assert all(make_copy(model).client is client for make_copy in (copy.copy, copy.deepcopy, clone))
+    loaded = pickle.loads(pickle.dumps(model))
+    assert loaded.client is None and model.client is client
+    np.testing.assert_array_equal(loaded.labels_, model.labels_)
+
+
+def test_a_search_in_other_processes_refits_on_the_cluster(client):
+    X, before = make("blobs", 2200, 40), on_workers(client, "executed_count")
+    found = GridSearchCV(
+        AgglomerativeClustering(client=client),
+        {"n_clusters": [2, 3]},
+        scoring=lambda model, X: model.n_clusters_,
+        cv=2,
+        n_jobs=2,
+        error_score="raise",
+    ).fit(X)
+    assert found.best_params_ == {"n_clusters": 3}
+    assert on_workers(client, "executed_count") > before
+
+
 def test_refusals(client):
     with pytest.raises(ValueError, match="cannot use a client"):
         fastclust.linkage(make("blobs", 9, 2), "centroid", client=client)
@@ -115,6 +154,143 @@ def test_a_worker_dies_between_rounds(client, monkeypatch):
     np.testing.assert_array_equal(fastclust.linkage(X, "ward", client=client), expected)
     assert len(rounds) > 2
     wait_until(lambda: len(client.nthreads()) == 3)
+
+
+def before_second_round(monkeypatch, action):
+    divide, rounds = Job.divide, itertools.count(1)
+
+    def interrupted(*arguments):
+        if next(rounds) == 2:
+            action()
+        return divide(*arguments)
+
+    monkeypatch.setattr(Job, "divide", interrupted)
+    return rounds
+
+
+def holders(client):
+    """The workers that hold data which Dask cannot compute again."""
+    tasks = list(client.cluster.scheduler.tasks.values())
+    return {w.address for task in tasks if not task.run_spec for w in list(task.who_has or ())}
+
+
+def remove(client, workers):
+    """End workers with no chance to hand their data on."""
+    for worker in workers:
+        client.sync(client.cluster.scheduler.remove_worker, worker, stimulus_id="test")
+
+
+def test_the_only_holder_of_the_points_dies(client, monkeypatch):
+    X = make("gaussian", 4000, 40)
+    expected, pids = fastclust.ward(X), client.run(os.getpid)
+
+    def kill_holder():
+        wait_until(lambda: client.amm.run_once() or len(holders(client)) == 1)
+        os.kill(pids[holders(client).pop()], signal.SIGKILL)
+
+    rounds = before_second_round(monkeypatch, kill_holder)
+    np.testing.assert_array_equal(fastclust.linkage(X, "ward", client=client), expected)
+    assert next(rounds) > 3
+    wait_until(lambda: len(client.nthreads()) == 3)
+
+
+def test_a_pass_that_loses_its_data_keeps_each_result_once():
+    kept = []
+
+    def keep(index, result):
+        if not kept:
+            remove(client, client.nthreads())
+            client.cluster.scale(2)
+        kept.append((index, result))
+
+    def task(shared, index, job):
+        worker = get_worker()
+        if next(vars(worker).setdefault("turns", itertools.count())) and worker.name == 0:
+            while worker.status.name == "running":  # it finishes one task and no more
+                time.sleep(0.01)
+        return shared + index
+
+    with in_process(1) as client:
+        Job(client=client).spread("test", task, 100, range(20), keep=keep)
+    assert sorted(kept) == [(index, 100 + index) for index in range(20)]
+
+
+def test_every_worker_goes(monkeypatch):
+    def end_all():
+        remove(client, client.nthreads())
+        dask.config.set({"distributed.comm.timeouts.connect": "1s"})
+
+    before_second_round(monkeypatch, end_all)
+    brief = {"distributed.deploy.lost-worker-timeout": "0.1s"}
+    brief["distributed.comm.timeouts.connect"] = "30s"  # so that leaving the block restores it
+    with dask.config.set(brief), in_process(2) as client:  # noqa: SIM117
+        with pytest.raises(RuntimeError, match="has no workers"):
+            fastclust.linkage(make("gaussian", 4000, 40), "ward", client=client)
+
+
+def test_an_adaptive_cluster_starts_from_no_workers():
+    X = make("blobs", 2200, 40)
+    with in_process(0) as client:
+        client.cluster.adapt(minimum=0, maximum=2)
+        Z = fastclust.linkage(X, "ward", client=client)
+    np.testing.assert_array_equal(Z, fastclust.ward(X))
+
+
+def test_late_workers_join_the_next_round(monkeypatch):
+    X = make("gaussian", 4000, 40)
+    expected = fastclust.ward(X)
+
+    def grow():
+        client.cluster.scale(7)  # more than the five that some of Dask's listings stop at
+        client.wait_for_workers(7)
+
+    before_second_round(monkeypatch, grow)
+    with in_process(1) as client:
+        np.testing.assert_array_equal(fastclust.linkage(X, "ward", client=client), expected)
+        assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+
+def test_a_late_worker_takes_tasks_from_a_running_pass():
+    def task(shared, index, job):
+        worker = get_worker()
+        # The first worker is held up until another has done something.
+        if worker.name != 0:
+            Event("helped").set()
+        Event("begun").set()
+        assert Event("helped").wait(60)
+        return worker.name
+
+    with in_process(1) as client, ThreadPoolExecutor(1) as pool:
+        names = pool.submit(Job(client=client).spread, "test", task, None, range(20))
+        assert Event("begun", client).wait(60)
+        client.cluster.scale(2)
+        assert set(names.result()) == {0, 1}
+
+
+def test_workers_that_share_the_drivers_memory():
+    X = make("gaussian", 4000, 40)
+    with connected(2, processes=False, host=None, protocol="inproc://") as client:
+        Z = fastclust.linkage(X, "ward", client=client)
+    np.testing.assert_array_equal(Z, fastclust.ward(X))
+
+
+def test_asynchronous_and_closed_clients():
+    X = make("blobs", 2200, 40)
+
+    async def use():
+        async with (
+            LocalCluster(n_workers=1, asynchronous=True, **LOCAL) as local,
+            Client(local, asynchronous=True, set_as_default=False) as client,
+        ):
+            with pytest.raises(TypeError, match=r"asynchronous client.*to_thread"):
+                fastclust.linkage(X, "ward", client=client)
+            Z = await asyncio.to_thread(fastclust.linkage, X, "ward", client=client)
+        return Z, client
+
+    Z, closed = asyncio.run(use())
+    np.testing.assert_array_equal(Z, fastclust.ward(X))
+    with pytest.raises(ValueError, match="closed"):
+        fastclust.linkage(X, "ward", client=closed)
 
 
 def when_busy(client, action):
