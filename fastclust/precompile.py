@@ -39,12 +39,12 @@ def _tree_functions(X: Any) -> None:
 
 
 def _large(metric: str, rng: np.random.Generator) -> None:
-    """Few and many columns, ties, and a stalling line each reach other kernels."""
+    """Few and many columns, ties, a stalling line and a wide range each reach other kernels."""
     n = 3000
-    line = np.column_stack((np.geomspace(1, 1e30, n), np.ones((n, 29))))
-    for X in rng.random((n, 3)), rng.random((n, 30)), rng.integers(1, 4, (n, 4)), line:
+    lines = [np.column_stack((np.geomspace(top, 1, n), np.ones((n, 29)))) for top in (9, 1e30)]
+    for X in rng.random((n, 3)), rng.random((n, 30)), rng.integers(1, 4, (n, 4)), *lines:
         if metric in ("correlation", "mahalanobis", "seuclidean"):
-            X = X + np.arange(X.shape[1]) / 8 + (X is line) * rng.random(X.shape)
+            X = X + np.arange(X.shape[1]) / 8 + (X[0, -1] == 1) * rng.random(X.shape)
         y = fastclust.pdist(X) if metric == "precomputed" else X
         for method in _METHODS if metric in ("euclidean", "precomputed") else _METHODS[:3]:
             fastclust.linkage(y, method, metric)

@@ -88,7 +88,9 @@ def test_error_or_sound_result(name, data):
         assert not isinstance(error, np.linalg.LinAlgError)
         assert "numba" not in type(error).__module__
         return
-    if name in GIVE_TREES:
+    if name == "linkage_vector" and len(arguments["X"]) == 1:
+        assert result.shape == (0, 4)
+    elif name in GIVE_TREES:
         assert fastclust.is_valid_linkage(result, throw=True)
         assert name == "optimal_leaf_ordering" or np.isfinite(result).all()
     elif name == "kmeans":

@@ -15,6 +15,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 import fastclust
+from fastclust.estimators import AgglomerativeClustering, FeatureAgglomeration
 from tests import naive
 from tests.strategies import make
 
@@ -33,6 +34,8 @@ TAKE_TABLES = {
     "choose_k": lambda X: fastclust.choose_k(X, "elbow"),
     "compare_linkages": fastclust.compare_linkages,
     "mahalanobis_outliers": fastclust.mahalanobis_outliers,
+    "AgglomerativeClustering": AgglomerativeClustering().fit,
+    "FeatureAgglomeration": FeatureAgglomeration(1).fit,
 }
 
 
@@ -105,6 +108,7 @@ def test_repeated_names_match_only_in_the_same_order():
     [
         lambda G: fastclust.linkage(G, metric="precomputed"),
         lambda G: fastclust.linkage_vector(G, metric="precomputed"),
+        AgglomerativeClustering(metric="precomputed", linkage="average").fit,
         fastclust.hclust,
         fastclust.linkage,
         fastclust.squareform,

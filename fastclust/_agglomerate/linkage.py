@@ -29,8 +29,8 @@ def linkage(
 ) -> Floats:
     """Cluster hierarchically, and return SciPy's linkage matrix.
 
-    Up to 20,000 rows the tree is SciPy's, ties included. Above that it is still exact, but may
-    break ties differently.
+    The tree is exact, and every height is accurate relative to itself. On x86-64, ties too break
+    as in SciPy up to 20,000 rows.
 
     Parameters
     ----------

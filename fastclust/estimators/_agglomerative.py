@@ -14,7 +14,9 @@ from sklearn.base import (
 )
 from sklearn.utils.validation import check_is_fitted, check_memory, validate_data
 
-from .._runtime.arrays import Floats, as_count
+from .._distance.inputs import as_distances
+from .._distance.metrics import takes_categories
+from .._runtime.arrays import Floats, as_count, require_quantities
 from .._tree.tree import as_tree
 from ._trees import build, flat_labels
 
@@ -74,6 +76,14 @@ class _Hierarchy(BaseEstimator):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state | {"client": state["client"] and state["client"].client})
+
+    def _checked(self, X: Any, **options: Any) -> Floats:
+        """scikit-learn's checks, after those that need to know what X was before it is an array."""
+        if self.metric == "precomputed":
+            X = as_distances(X)
+        elif not takes_categories(self.metric):
+            require_quantities(X, "X")
+        return validate_data(self, X, **options)
 
     def _reports_whole_tree(self, n: int) -> bool:
         """Check the parameters that say where to cut."""
@@ -138,7 +148,7 @@ class AgglomerativeClustering(ClusterMixin, _Hierarchy):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster the rows of X."""
-        return self._cluster(validate_data(self, X, ensure_min_samples=2))
+        return self._cluster(self._checked(X, ensure_min_samples=2))
 
 
 class FeatureAgglomeration(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Hierarchy):
@@ -178,14 +188,14 @@ class FeatureAgglomeration(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _H
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster the columns of X."""
-        self._cluster(validate_data(self, X, ensure_min_features=2).T)
+        self._cluster(self._checked(X, ensure_min_features=2).T)
         self._n_features_out = self.n_clusters_
         return self
 
     def transform(self, X: Any) -> Floats:
         """One column for each cluster of columns."""
         check_is_fitted(self)
-        X = validate_data(self, X, reset=False)
+        X = self._checked(X, reset=False)
         if self.pooling_func is np.mean:
             X = X.astype(np.float64, copy=False)
         groups = np.split(
