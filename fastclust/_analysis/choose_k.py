@@ -10,17 +10,22 @@ from .._agglomerate.choose import build_tree
 from .._agglomerate.rules import METHODS, as_method
 from .._diana import divide
 from .._distance.inputs import as_input, count_items, to_source
+from .._distance.metrics import OF_AMOUNTS
 from .._distance.scale import half_spread
-from .._kmeans import best_labels, centre_rows, independent_streams, summarise
+from .._kmeans import best_labels, centre_rows, independent_streams
 from .._pca.components import elbow, pca
 from .._runtime.arrays import Floats, Ints, as_count, read_only
 from .._runtime.job import Job
 from .._runtime.results import Names, Result, Table, row_names_of
 from .._tree.cuts import cut
 from .._tree.tree import as_tree
+from .dispersion import ABOUT_MEANS, log_dispersion, within
 from .silhouette import cohesion
 
 _SCORES = {"elbow": "wss", "silhouette": "silhouette", "gap": "gap"}
+# A leap in the gap is at least so many standard errors, and so much in itself, since the errors of
+# a large table are tiny.
+_LEAP_ERRORS, _LEAP = 3, 0.2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,6 +52,13 @@ class ChosenK(Result):
         return Table(f"The {self.criterion} criterion chooses k = {self.k}", "k", self.ks, columns)
 
 
+def tree_by(method: str, array: Floats, metric: Any, job: Job) -> Floats:
+    """The tree of a linkage, or of "diana", for what `as_input` returned."""
+    if method == "diana":
+        return divide(to_source(array, metric, job), job)
+    return build_tree(array, metric, as_method(method), job)
+
+
 class _Recipe(NamedTuple):
     method: str
     metric: Any
@@ -59,32 +71,10 @@ class _Recipe(NamedTuple):
         if self.method == "kmeans":
             rows = centre_rows(array)[0]
             return np.array([best_labels(rows, k, 10, rng, job)[0] for k in ks.tolist()])
-        if Z is None and self.method == "diana":
-            Z = divide(to_source(array, self.metric, job), job)
-        elif Z is None:
-            Z = build_tree(array, self.metric, as_method(self.method), job)
-        tree = as_tree(Z)
+        tree = as_tree(tree_by(self.method, array, self.metric, job) if Z is None else Z)
         if tree.n != count_items(array):
             raise ValueError(f"The tree has {tree.n} leaves, but X has {count_items(array)} rows.")
         return cut(tree, tree.n - ks)
-
-    def log_dispersion(self, array: Floats, partitions: Ints, job: Job) -> Floats:
-        """log W, as in R's clusGap: half the sum over clusters of (sum of d ** power) / size."""
-        if self.power == 2:
-            within, exponent = _sums_of_squares(array, partitions)
-        else:
-            source = to_source(array, "euclidean", job)
-            size = np.array([np.bincount(codes)[codes] for codes in partitions])
-            own = cohesion(source, partitions, job).own
-            within, exponent = np.nansum(own * (size - 1) / size, axis=1) / 2, source.exponent
-        with np.errstate(divide="ignore"):
-            return np.log(within / 2) + exponent * math.log(2)
-
-
-def _sums_of_squares(array: Floats, partitions: Ints) -> tuple[Floats, int]:
-    rows, _, exponent = centre_rows(array)
-    sums = [summarise(rows, codes, k + 1)[2].sum() for k, codes in enumerate(partitions)]
-    return np.array(sums), 2 * exponent
 
 
 class _Null(NamedTuple):
@@ -103,10 +93,14 @@ def _replicate(null: _Null, rng: np.random.Generator, job: Job) -> Floats:
     if null.axes is not None:
         rows = np.einsum("ik,jk->ij", rows, null.axes) + null.centre
     rows = read_only(rows)
-    return null.recipe.log_dispersion(rows, null.recipe.partitions(rows, rng, job), job)
+    recipe = null.recipe
+    return log_dispersion(rows, recipe.metric, recipe.partitions(rows, rng, job), recipe.power, job)
 
 
-def _null_model(recipe: _Recipe, array: Floats, reference: str) -> _Null:
+def _null_model(recipe: _Recipe, array: Floats, reference: str | None) -> _Null:
+    # A function may need values that are not negative, and a turned box reaches below 0.
+    if reference is None and callable(recipe.metric) and array.min() >= 0:
+        reference = "box"
     if reference == "box":
         return _Null(recipe, len(array), array.min(axis=0), array.max(axis=0), None, None)
     fit = pca(array)
@@ -114,6 +108,38 @@ def _null_model(recipe: _Recipe, array: Floats, reference: str) -> _Null:
     if recipe.metric == "euclidean":  # turning the box back would change no distance
         return _Null(recipe, len(array), low, high, None, None)
     return _Null(recipe, len(array), low, high, fit.loadings, fit.center)
+
+
+def _by_rule(rule: str, gaps: Floats, errors: Floats, partitions: Ints) -> int:
+    if rule == "max":
+        return int(gaps.argmax())
+    enough = np.append(gaps[:-1] >= gaps[1:] - errors[1:], True)
+    if rule == "look_ahead":
+        # Among clusters that are about equally far apart, the gap stalls until all are found.
+        assured = gaps - np.maximum(_LEAP_ERRORS * errors, _LEAP)
+        for leap in np.flatnonzero(assured[1:] > gaps[:-1]) + 1:
+            # It also leaps in one skewed cloud, but there most clusters are specks of the tail.
+            sizes = np.bincount(partitions[leap])
+            if np.median(sizes) >= sizes.mean() / 3:
+                enough[:leap] &= gaps[:leap] >= assured[leap]
+    return int(enough.argmax())
+
+
+def _require_fitting_metric(criterion: str, method: str, metric: Any) -> None:
+    if metric == "precomputed" and (criterion == "gap" or method == "kmeans"):
+        raise ValueError("The gap statistic and k-means need observations, not distances.")
+    if method == "kmeans" and metric not in ABOUT_MEANS:
+        raise ValueError(
+            "k-means finds clusters by Euclidean distance only. With another metric, use a "
+            'linkage, such as method="average".'
+        )
+    # SciPy's functions have the names of their metrics.
+    if criterion == "gap" and (name := getattr(metric, "__name__", metric)) in OF_AMOUNTS:
+        raise ValueError(
+            f"The gap statistic draws its reference samples evenly from a box, so they are not the "
+            f'counts, shares or presences that the {name} metric compares. Use the "silhouette" or '
+            'the "elbow" criterion.'
+        )
 
 
 def _require_one_of(name: str, value: Any, choices: Any) -> None:
@@ -130,8 +156,8 @@ def choose_k(
     metric: Any = "euclidean",
     Z: Any = None,
     n_refs: int = 50,
-    rule: str = "one_se",
-    reference: str = "pca",
+    rule: str = "look_ahead",
+    reference: str | None = None,
     power: int = 2,
     rng: Any = None,
     workers: int | None = None,
@@ -143,37 +169,38 @@ def choose_k(
     Parameters
     ----------
     X : array-like
-        Observations. The silhouette of a tree can also use distances, as `linkage` does.
+        Observations. The silhouette and the elbow of a tree can also use distances.
     criterion : {"elbow", "silhouette", "gap"}
         The bend in the within-cluster sum of squares, the greatest mean silhouette width, or the
-        gap statistic of Tibshirani, Walther and Hastie (2001).
+        gap statistic of Tibshirani, Walther and Hastie (2001). The gap statistic refuses metrics of
+        counts, shares or presence, such as Bray-Curtis.
     method, metric
-        A linkage, "diana" or "kmeans", and the metric for the tree and the silhouettes. The tree
-        is that of `linkage(pdist(X, metric), method)`.
+        A linkage, "diana" or "kmeans", and the metric of both the tree and the criterion. The tree
+        is that of `linkage(pdist(X, metric), method)`. k-means needs Euclidean distance. Under
+        another, a cluster's sum of squares is that of its distances, divided by its size.
     Z : array-like, optional
         The tree of X under that method, if it is already built.
     n_refs : int
         The gap statistic's number of uniform samples.
-    rule : {"one_se", "max"}
-        Take the first k whose gap is within one standard error of the next, or the greatest gap.
-        The first can stop at 1 when clusters are all about equally far apart, so read the curve.
-    reference : {"pca", "box"}
-        Lay the samples' box on the principal axes, or on the variables.
+    rule : {"look_ahead", "one_se", "max"}
+        "one_se" is the paper's rule: the first k whose gap is within one standard error of the
+        next. It stops early among clusters that are about equally far apart, so the default goes
+        on if the gap later leaps far higher. "max" takes the greatest gap.
+    reference : {"pca", "box"}, optional
+        Lay the samples' box on the principal axes, or on the variables. The default is "pca",
+        unless the metric is a function and X has no negative value.
     power : {2, 1}
-        The power of Euclidean distance in the gap's dispersion. R's clusGap defaults to 1.
+        The power of the distances in the gap's dispersion. R's clusGap defaults to 1.
     rng, workers, progress, client
         A seed or Generator, and the options of `linkage`.
     """
     _require_one_of("criterion", criterion, _SCORES)
     _require_one_of("method", method, (*METHODS, "diana", "kmeans"))
-    _require_one_of("rule", rule, ("one_se", "max"))
-    _require_one_of("reference", reference, ("pca", "box"))
+    _require_one_of("rule", rule, ("look_ahead", "one_se", "max"))
+    _require_one_of("reference", reference, ("pca", "box", None))
     _require_one_of("power", power, (2, 1))
     (array, metric), job = as_input(X, metric), Job(workers, progress, client)
-    if metric == "precomputed" and (criterion != "silhouette" or method == "kmeans"):
-        raise ValueError(
-            "The elbow, the gap statistic and k-means need observations, not distances."
-        )
+    _require_fitting_metric(criterion, method, metric)
     if (n := count_items(array)) < 3:
         raise ValueError(f"Choosing k needs at least 3 rows, but X has {n}.")
     if not array.any() if metric == "precomputed" else half_spread(array) == 0:
@@ -191,7 +218,7 @@ def choose_k(
     )
     gap = {}
     if criterion == "elbow":
-        sums, exponent = _sums_of_squares(array, partitions)
+        sums, exponent = within(array, metric, partitions, 2, job)
         # k-means stops at the number of distinct rows; from there on the curve is 0.
         best, scores = elbow(np.pad(sums, (0, asked - k_max))), np.ldexp(sums, exponent)
     elif criterion == "silhouette":
@@ -201,10 +228,12 @@ def choose_k(
     else:
         null, streams = _null_model(recipe, array, reference), independent_streams(rng, n_refs)
         samples = np.array(job.spread("reference samples", _replicate, null, streams))
-        log_w, expected = recipe.log_dispersion(array, partitions, job), samples.mean(axis=0)
+        log_w, expected = (
+            log_dispersion(array, metric, partitions, power, job),
+            samples.mean(axis=0),
+        )
         scores, errors = expected - log_w, samples.std(axis=0, ddof=1) * math.sqrt(1 + 1 / n_refs)
-        enough = np.append(scores[:-1] >= scores[1:] - errors[1:], True)
-        best = int((enough if rule == "one_se" else scores).argmax())
+        best = _by_rule(rule, scores, errors, partitions)
         gap = {"errors": errors, "log_w": log_w, "expected_log_w": expected}
     k = int(ks[best])
     return ChosenK(

@@ -52,6 +52,6 @@ def silhouette(D, labels):
     return np.array(widths), means
 
 
-def log_dispersion(X, labels, power):
-    groups = (X[labels == c] for c in set(labels))
-    return math.log(sum((distances(group) ** power).sum() / len(group) for group in groups) / 4)
+def within(D, labels, power):
+    groups = (D[np.ix_(labels == c, labels == c)] for c in set(labels))
+    return sum((group**power).sum() / len(group) for group in groups) / 2

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster import hierarchy
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import braycurtis, pdist, squareform
 
 import fastclust as fc
 from tests.analysis import naive
@@ -29,14 +29,18 @@ def test_curves_match_each_cut(method, metric):
     Z = fc.diana(d) if method == "diana" else hierarchy.linkage(d, method)
     cuts, options = [fc.cutree(Z, k) for k in range(1, 11)], {"method": method, "metric": metric}
     sums = fc.choose_k(NOISE, "elbow", **options).scores
-    assert_allclose(sums, [naive.wss(NOISE, labels) for labels in cuts])
+    assert_allclose(sums, [naive.within(squareform(d), labels, 2) for labels in cuts])
+    assert_allclose(fc.choose_k(d, "elbow", Z=Z).scores, sums)
+    if metric == "euclidean":
+        assert_allclose(sums, [naive.wss(NOISE, labels) for labels in cuts])
     widths = [naive.silhouette(squareform(d), labels)[0].mean() for labels in cuts[1:]]
     assert_allclose(fc.choose_k(NOISE, "silhouette", **options).scores, widths)
     assert_allclose(fc.choose_k(d, "silhouette", method=method).scores, widths)
     assert_allclose(fc.choose_k(d, "silhouette", Z=Z).scores, widths)
     for power in (1, 2):
         found = fc.choose_k(NOISE, "gap", power=power, n_refs=2, rng=0, **options)
-        assert_allclose(found.log_w, [naive.log_dispersion(NOISE, c, power) for c in cuts])
+        expected = [naive.within(squareform(d), labels, power) / 2 for labels in cuts]
+        assert_allclose(found.log_w, np.log(expected))
 
 
 def test_silhouettes_of_partitions_that_are_not_nested():
@@ -65,7 +69,38 @@ def test_the_reference_box_lies_on_the_principal_axes(metric):
     X = np.linspace(0, 1, 60)[:, None] * [1, 1, 1] + 5
     options = {"method": "complete", "metric": metric, "k_max": 4, "rng": 0}
     assert np.abs(fc.choose_k(X, "gap", **options).scores).max() < 0.5
-    assert fc.choose_k(X, "gap", reference="box", **options).scores[-1] > 1.5
+    # The gap at k = 1 depends on the metric, so the rise is measured from there.
+    gaps = fc.choose_k(X, "gap", reference="box", **options).scores
+    assert gaps[-1] - gaps[0] > 1.5
+
+
+@pytest.mark.parametrize("k", [4, 6, 8])
+def test_the_gap_goes_on_to_clusters_that_are_equally_far_apart(k):
+    X = naive.blobs(k, 12)[0] - 10 * np.repeat(np.eye(k), 12, axis=0)
+    assert fc.choose_k(X, "gap", rng=0).k == k
+    assert fc.choose_k(X, "gap", rule="one_se", rng=0).k == 1
+
+
+@pytest.mark.parametrize("seed", [1, 3, 7])
+def test_the_tail_of_skewed_noise_is_no_reason_to_go_on(seed):
+    X = np.random.default_rng(seed).lognormal(size=(100, 4))
+    assert fc.choose_k(X, "gap", method="average", rng=0).k == 1
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+def test_every_criterion_measures_in_the_metric(criterion):
+    """Cosine distance ignores the rows' lengths, which here swamp any Euclidean sum of squares."""
+    X = BLOBS * np.random.default_rng(0).lognormal(0, 2, (len(BLOBS), 1))
+    assert fc.choose_k(X, criterion, method="average", metric="cosine", rng=0).k == 3
+
+
+def test_a_function_of_amounts_gets_no_negative_reference():
+    def strict(u, v):
+        assert min(u.min(), v.min()) >= 0
+        return braycurtis(u, v)
+
+    counts = np.abs(BLOBS).round()
+    assert fc.choose_k(counts, "gap", method="average", metric=strict, n_refs=5, rng=0).k == 3
 
 
 @pytest.mark.parametrize("method", ["ward", "kmeans"])
@@ -105,6 +140,10 @@ def test_k_stays_below_the_number_of_rows(criterion):
         (NOISE, {"n_refs": 1}, "n_refs must be at least 2"),
         (NOISE, {"Z": [[0, 1, 1, 2]]}, "2 leaves, but X has 40 rows"),
         (NOISE, {"Z": [[0, 1, 1, 2]], "method": "kmeans"}, "builds no tree"),
+        (NOISE, {"metric": "braycurtis"}, 'braycurtis.*"silhouette" or the "elbow"'),
+        (NOISE, {"metric": "js", "reference": "box"}, "jensenshannon"),
+        (NOISE, {"metric": braycurtis}, "counts, shares or presences"),
+        (NOISE, {"metric": "cosine", "method": "kmeans"}, "Euclidean distance only"),
         (NOISE[:2], {}, "at least 3 rows"),
         ([[0], [1], [np.nan]], {}, "row 2, column 0"),
         (np.ones((9, 2)), {"criterion": "elbow"}, "All rows of X are the same"),
