@@ -8,6 +8,7 @@ import numpy as np
 
 from .._runtime.arrays import Floats
 from .._runtime.extras import require
+from .fonts import families_for
 
 _collections = require("matplotlib.collections", "plot")
 _fonts = require("matplotlib.font_manager", "plot")
@@ -80,6 +81,8 @@ class Canvas:
             axis.set_major_locator(FittingLocator(positions, points))
         # Escaping, unlike parse_math=False, also holds for ticks that are made on zooming.
         texts = [str(label).replace("$", r"\$") for label in labels]
+        if families := families_for(texts):
+            axis.set_tick_params(labelfontfamily=families)
         axis.set_ticklabels(texts, rotation=rotation, size=size)
 
     def mark(self, points: Floats) -> None:

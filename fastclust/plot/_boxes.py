@@ -6,12 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 
-from .._pca.columns import standardize
+from .._analysis.varying import standardize_varying
 from .._runtime.arrays import as_count, as_table
 from .._runtime.results import names_of
 from ._callouts import Callouts
 from ._canvas import BLUE, RED, axes_or_new
-from ._names import as_names, inches_across, inches_along, name_ticks
+from ._names import as_names, inches_across, inches_along, name_ticks, set_fonts
 
 _HALF = 0.2  # of a box's thickness
 _MOST_NAMED = 150  # in the whole plot
@@ -25,13 +25,13 @@ def boxplots(X: Any, *, scale: bool = True, most: int = 3, ax: Axes | None = Non
     X : array-like or data frame
         Observations.
     scale : bool
-        Whether to standardise the columns, so that they can share an axis.
+        Whether to standardise the columns, so that they share an axis. A constant one lies at 0.
     most : int
         How many outliers to name in each column, farthest first, where there is room.
     ax : Axes, optional
         Where to draw.
     """
-    table, most = as_table(standardize(X) if scale else X), as_count(most, "most", 0)
+    table, most = standardize_varying(X) if scale else as_table(X), as_count(most, "most", 0)
     (n, p), given = table.shape, names_of(X)
     rows, columns = as_names(given[0], n), as_names(given[1], p)
     low, middle, high = np.quantile(table, [0.25, 0.5, 0.75], axis=0)
@@ -64,4 +64,5 @@ def boxplots(X: Any, *, scale: bool = True, most: int = 3, ax: Axes | None = Non
     ax.set(ylim=(p - 0.4, -0.7), xlabel="Standard deviations from the mean" if scale else "Value")
     ax.hlines(y[1:] - 0.5, 0, 1, "#EEEEEE", transform=ax.get_yaxis_transform(), zorder=0)
     name_ticks(ax.yaxis, columns)
+    set_fonts([ax], columns)
     return ax

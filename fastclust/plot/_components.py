@@ -23,7 +23,7 @@ from ._canvas import (
     groups_of,
     legend_above,
 )
-from ._names import as_names
+from ._names import as_names, set_fonts
 
 _MOST_BARS = 30
 _MOST_ARROWS = 15
@@ -126,4 +126,5 @@ def biplot(
     for axis, component in ((ax.xaxis, first), (ax.yaxis, second)):
         axis.set_major_formatter("{x:g}")  # a shared exponent would sit under the legend
         axis.set_label_text(f"PC{component + 1} ({fit.explained_ratio[component]:.1%})")
+    set_fonts([ax])
     return ax

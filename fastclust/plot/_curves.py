@@ -20,7 +20,7 @@ from ._canvas import (
     groups_of,
     legend_above,
 )
-from ._names import as_names, inches_across, inches_along, name_ticks
+from ._names import as_names, inches_across, inches_along, name_ticks, set_fonts
 
 _MOST_POINTS = 1000
 _MEASURES = {
@@ -59,6 +59,7 @@ def silhouette(result: Silhouette, *, ax: Axes | None = None) -> Axes:
     ax.set_xlabel(f"Silhouette width (dashed: the mean, {result.mean:.2f})")
     name_ticks(ax.yaxis, names, order)
     cluster_legend(ax, clusters, sizes)
+    set_fonts([ax], names)
     return ax
 
 

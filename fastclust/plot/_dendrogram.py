@@ -9,7 +9,7 @@ from .._runtime.arrays import Ints
 from .._tree.tree import Tree, as_tree, lay_out
 from ._branches import ORIENTATIONS, cut_codes, draw_branches, node_codes
 from ._canvas import INK, axes_or_new, cluster_legend
-from ._names import MOST_NAMES, as_names, inches_across, inches_along, name_ticks
+from ._names import MOST_NAMES, as_names, inches_across, inches_along, name_ticks, set_fonts
 
 
 def _level_between(tree: Tree, joined: Ints) -> float | None:
@@ -74,4 +74,5 @@ def dendrogram(
             (ax.axhline if upright else ax.axvline)(level, color=INK, linestyle="--", linewidth=1)
         sizes = np.bincount(clusters)
         cluster_legend(ax, range(1, len(sizes) + 1), sizes)
+    set_fonts([ax], names)
     return ax

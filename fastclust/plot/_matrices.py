@@ -6,8 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from .._agglomerate.linkage import linkage
+from .._analysis.varying import standardize_varying
 from .._distance.blocks import whole_rows
 from .._distance.inputs import as_input, count_items, to_source
+from .._distance.metrics import OF_AMOUNTS, canonical
 from .._pca.columns import standardize
 from .._runtime.arrays import Floats, as_table
 from .._runtime.job import Job
@@ -15,7 +17,7 @@ from .._runtime.results import names_of
 from .._tree.tree import Layout, Tree, as_tree, lay_out
 from ._branches import cut_codes, draw_branches, node_codes
 from ._canvas import axes_or_new, evenly, split
-from ._names import as_names, inches_across, inches_along, name_ticks
+from ._names import as_names, inches_across, inches_along, name_ticks, set_fonts
 
 _MOST_CELLS = 600  # along one side
 _MOST_NUMBERS = 15  # variables whose correlations are still written out
@@ -45,7 +47,16 @@ def _square(
     name_ticks(ax.xaxis, names, order)
     name_ticks(ax.yaxis, names, order)
     ax.figure.colorbar(image, ax=ax, label=unit, shrink=0.6, pad=0.02)
+    set_fonts([ax], names)
     return ax
+
+
+def _tree_of_rows(given: Floats, shown: Floats, method: str | None, metric: Any) -> Floats:
+    metric = canonical(metric)
+    # Nothing says that a function is defined on standardised values, and distances must stay so.
+    as_given = callable(metric) or metric in OF_AMOUNTS or metric == "precomputed"
+    default = "ward" if metric == "euclidean" else "average"
+    return linkage(given if as_given else shown, default if method is None else method, metric)
 
 
 def heatmap(
@@ -53,7 +64,7 @@ def heatmap(
     Z: Any = None,
     *,
     k: int | None = None,
-    method: str = "ward",
+    method: str | None = None,
     metric: Any = "euclidean",
     scale: bool = True,
     ax: Axes | None = None,
@@ -65,19 +76,25 @@ def heatmap(
     X : array-like or data frame
         Observations. Above 600 rows, a band shows the mean of neighbouring rows.
     Z : array-like, optional
-        The tree of the rows. By default it is built from the values shown, by `method` and
-        `metric`. Columns are clustered by average linkage on Euclidean distance.
+        The tree of the rows. By default it is built by `method` and `metric`. Columns are
+        clustered by average linkage on the Euclidean distance of the values shown.
     k : int, optional
         Colour the rows' tree by this many clusters.
+    method : str, optional
+        By default Ward's linkage under Euclidean distance, and average linkage under any other.
+    metric : str or callable
+        A function, or a metric of counts, shares or presence such as Bray-Curtis, is given X as it
+        is. Any other is given the values shown.
     scale : bool
-        Whether to standardise the columns.
+        Whether to show standardised columns. A constant column is shown as 0.
     ax : Axes, optional
         The subplot to divide. It becomes the panel of cells, and is returned.
     """
-    table = as_table(standardize(X) if scale else X, min_rows=2)
+    values = as_table(X, min_rows=2)
+    table = standardize_varying(values) if scale else values
     (n, p), given = table.shape, names_of(X)
     rows, columns = as_names(given[0], n), as_names(given[1], p)
-    Z = linkage(table, method, metric) if Z is None else Z
+    Z = _tree_of_rows(values, table, method, metric) if Z is None else Z
     tree, layout = _laid_out(Z, n)
     codes = node_codes(tree, layout, cut_codes(Z, layout, k))
 
@@ -99,12 +116,13 @@ def heatmap(
     edges = evenly(n + 1, _MOST_CELLS + 1)
     cells = np.add.reduceat(table[layout.order], edges[:-1])[:, across] / np.diff(edges)[:, None]
     # A few extreme cells would otherwise leave all the others white.
-    limit = min(np.abs(cells).max(), 3.0)
+    limit = min(np.abs(cells).max(), 3.0) or 1.0
     style = {"cmap": _DIVERGING, "vmin": -limit, "vmax": limit} if scale else {"cmap": "cividis"}
     image = _shade(ax, cells, table.shape, **style)
     ax.yaxis.tick_right()
     name_ticks(ax.yaxis, rows, layout.order)
     name_ticks(ax.xaxis, columns, across)
+    set_fonts([ax], rows, columns)
     key = ax.figure.add_subplot(grid[1, 2], box_aspect=16)
     ax.figure.colorbar(
         image,

@@ -2,12 +2,17 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, Locator
+
+from .._tree.fonts import families_for
 
 MOST_NAMES = 120  # a new figure grows to hold this many
 _LONGEST = 40  # characters
@@ -21,6 +26,26 @@ def plain(name: Any, longest: int = _LONGEST) -> str:
         tail = longest // 3
         text = f"{text[: longest - tail - 1]}…{text[-tail:]}"
     return text.replace("$", r"\$")
+
+
+def letters_wide(text: str) -> int:
+    """Chinese, Japanese and Korean characters take the room of two letters."""
+    return len(text) + sum(unicodedata.east_asian_width(c) in "WF" for c in text)
+
+
+def set_fonts(axes: Sequence[Axes], *ticked: Sequence[Any]) -> None:
+    """Give fonts that have their characters to these axes' texts, and to the names on their ticks.
+
+    A plot calls this once, when it is complete, so that a missing font is reported once.
+    """
+    texts = [text for ax in axes for text in (ax.title, *ax.texts)]
+    texts += [text for ax in axes if (legend := ax.get_legend()) for text in legend.get_texts()]
+    names = (names for names in ticked if not isinstance(names, range))
+    if families := families_for(chain((text.get_text() for text in texts), *names)):
+        for text in texts:
+            text.set_fontfamily(families)
+        for ax in axes:
+            ax.tick_params(labelfontfamily=families)
 
 
 def as_names(given: Any, count: int, what: str = "labels") -> Sequence[Any]:
@@ -38,7 +63,9 @@ def inches_along(names: Sequence[Any]) -> float:
 
 def inches_across(names: Sequence[Any]) -> float:
     """About how far the longest name sticks out from its axis."""
-    return 0.075 * max(len(plain(name)) for name in names) if len(names) <= MOST_NAMES else 0.0
+    if len(names) > MOST_NAMES:
+        return 0.0
+    return 0.075 * max(letters_wide(plain(name)) for name in names)
 
 
 def _points(axis: Any) -> float:

@@ -13,7 +13,7 @@ from .._runtime.arrays import Ints
 from .._tree.tree import Layout, Tree, as_tree, lay_out, to_matrix
 from ._branches import draw_branches, node_codes
 from ._canvas import FAINT, axes_or_new, colours, evenly, split
-from ._names import as_names, inches_across, inches_along, name_ticks, plain
+from ._names import as_names, inches_across, inches_along, name_ticks, plain, set_fonts
 
 _MOST_LINKS = 400
 
@@ -82,8 +82,8 @@ def tanglegram(
     ax = axes_or_new(ax, 8 + 2 * inches_across(names), max(inches_along(names) + 1, 3))
     grid = split(ax, (3, 2, 3), (1,))
     ax.set_subplotspec(grid[1])
-    for column, root, tree, layout, title in zip((0, 2), ("left", "right"), trees, layouts, titles):
-        side = ax.figure.add_subplot(grid[column])
+    sides = [ax.figure.add_subplot(grid[column]) for column in (0, 2)]
+    for side, root, tree, layout, title in zip(sides, ("left", "right"), trees, layouts, titles):
         draw_branches(side, tree, layout, node_codes(tree, layout, codes), root)
         side.yaxis.set_ticks_position("right" if root == "left" else "left")
         name_ticks(side.yaxis, names, layout.order)
@@ -100,4 +100,5 @@ def tanglegram(
     if n > _MOST_LINKS:
         ax.set_xlabel(f"{_MOST_LINKS} of {n:,} leaves", fontsize=9)
     ax.set_title(_scores(Z1, Z2), fontsize=10, y=1, pad=26)
+    set_fonts(sides, names)
     return ax

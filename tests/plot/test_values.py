@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from matplotlib.cbook import boxplot_stats
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import braycurtis, pdist, squareform
 
 import fastclust as fc
 from fastclust import plot
@@ -28,6 +28,28 @@ def test_heatmap(table):
     scaled = (table - table.mean()) / table.std()
     np.testing.assert_allclose(cells(ax), scaled.loc[rows, columns])
     assert rows == list(table.index[fc.leaves_list(fc.linkage(scaled, "ward"))])
+
+
+@pytest.mark.parametrize("scale", [True, False])
+@pytest.mark.parametrize("metric", ["braycurtis", "JACCARD", "js", "canberra", braycurtis])
+def test_a_heatmap_of_counts_has_the_tree_of_the_counts(table, metric, scale):
+    counts = table.abs().round().assign(nowhere=0)
+    ax = plot.heatmap(counts, metric=metric, scale=scale)
+    rows, columns = names(ax)
+    assert rows == list(counts.index[fc.leaves_list(fc.linkage(counts, "average", metric))])
+    shown = ((counts - counts.mean()) / counts.std()).fillna(0) if scale else counts
+    np.testing.assert_allclose(cells(ax), shown.loc[rows, columns], atol=1e-12)
+
+
+@pytest.mark.parametrize("metric", ["cosine", "correlation", "manhattan"])
+def test_other_metrics_get_the_values_shown(table, metric):
+    Z = fc.linkage(fc.standardize(table), "average", metric)
+    assert names(plot.heatmap(table, metric=metric))[0] == list(table.index[fc.leaves_list(Z)])
+
+
+def test_a_constant_column_has_a_box_at_zero(table):
+    box = plot.boxplots(table.assign(flat=7)).collections[0].get_paths()[-1]
+    assert not box.vertices[:, 0].any()
 
 
 def test_a_long_heatmap_averages_neighbours():

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from ... import plot
 from ..._compare.partitions import bk_curve
 from ..._runtime.extras import require
+from ..._tree.fonts import MissingFontWarning
 from ...plot._canvas import without_pyplot
 from .study import Study
 
@@ -59,7 +60,7 @@ def to_image(draw: Callable[[], Any]) -> Image:
     """An SVG in a data URI. Inside an <img>, it can neither run scripts nor restyle the page."""
     style, buffer = require("matplotlib.style", "plot"), io.BytesIO()
     with style.context(["default", _STYLE]), without_pyplot(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        warnings.simplefilter("ignore", MissingFontWarning)
         figure = draw().figure
         for ax in figure.axes:
             for collection in ax.collections:

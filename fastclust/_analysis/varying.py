@@ -1,0 +1,20 @@
+"""Standardising a table in which some columns, such as a species seen nowhere, are constant."""
+
+from typing import Any
+
+import numpy as np
+
+from .._pca.columns import standardize
+from .._runtime.arrays import Floats, as_table
+
+
+def standardize_varying(X: Any) -> Floats:
+    """Like `standardize`, but a constant column becomes 0, since each value is at its mean."""
+    table = as_table(X, min_rows=2)
+    varies = (table != table[0]).any(axis=0)
+    if varies.all():
+        return standardize(table)
+    scaled = np.zeros(table.shape)
+    if varies.any():
+        scaled[:, varies] = standardize(table[:, varies])
+    return scaled
