@@ -6,19 +6,18 @@ import numpy as np
 
 from .._analysis.choose_k import ChosenK, choose_k
 from .._analysis.silhouette import cohesion
+from .._analysis.structure import judge_structure, sample_rows
 from .._distance.inputs import as_source
+from .._distance.metrics import canonical
 from .._runtime.arrays import Floats, Ints
 from .._runtime.job import Job
 from .._tree.cuts import cutree
+from .cautions import K_MAX, about_the_cut, no_groups
 from .messages import count, listing, say
+from .prepare import Components
 from .tables.load import Data
 
-K_MAX = 10
 PAIR_ROWS = 10_000  # silhouettes take quadratic time, so larger tables are sampled
-
-
-def sample_rows(n: int, most: int) -> Ints:
-    return np.sort(np.random.default_rng(0).choice(n, min(most, n), replace=False))
 
 
 def with_every_cluster(labels: Ints) -> Ints:
@@ -40,34 +39,44 @@ def widest_silhouette(values: Any, Z: Floats, metric: str, k_max: int = K_MAX) -
     return ChosenK(int(ks[means.argmax()]), "silhouette", ks, means, cuts[means.argmax()])
 
 
-def _choose_k(values: Floats, Z: Floats, metric: str) -> int:
+def _choose_k(values: Floats, Z: Floats, metric: str) -> ChosenK:
     n = len(values)
     if n < 3:
         raise ValueError("Choosing the number of clusters needs at least 3 rows. Give -k.")
-    scores = widest_silhouette(values, Z, metric).scores
+    chosen = widest_silhouette(values, Z, metric)
     basis = f", in a fixed random sample of {PAIR_ROWS:,} rows" if n > PAIR_ROWS else ""
-    k = int(scores.argmax()) + 2
     say(
-        f"Chose k = {k}: of 2 to {len(scores) + 1} clusters it has the greatest mean silhouette "
-        f"({scores.max():.2f}{basis}). Give -k to choose yourself."
+        f"Chose k = {chosen.k}: of 2 to {chosen.ks[-1]} clusters it has the greatest mean "
+        f"silhouette ({chosen.scores.max():.2f}{basis}). Give -k to choose yourself."
     )
-    if scores.max() <= 0.25:
-        say("A silhouette of 0.25 or less means that the clusters are not clearly apart.")
-    return k
+    return chosen
+
+
+def _no_groups(data: Data, labels: Ints, method: str, metric: str) -> str:
+    table, components = data.values, None
+    if isinstance(data, Components):  # noise is made from the variables, and then reduced alike
+        table, components = data.source, data.values.shape[1]
+    structure = judge_structure(table, labels, method, canonical(metric), components)
+    return no_groups(structure, len(labels))
 
 
 def cut(
     data: Data, Z: Floats, method: str, metric: str, k: int | None, height: float | None
 ) -> tuple[Ints, int | None]:
     """Cut the tree, and say what came of it. Returns the labels, and k unless a height decided."""
-    if k is None and height is None:
-        k = _choose_k(data.values, Z, metric)
+    chosen = _choose_k(data.values, Z, metric) if k is None and height is None else None
+    k = chosen.k if chosen else k
     labels = cutree(Z, k, height)
     sizes = np.bincount(labels)[1:]
     say(
         f"Method {method}, {'given' if metric == 'precomputed' else metric} distances: "
         f"{count(len(sizes), 'cluster')} of size {listing(sizes[:20].tolist(), 20, len(sizes))}."
     )
+    if metric != "precomputed" and (caution := _no_groups(data, labels, method, metric)):
+        say(caution)
+    say(*about_the_cut(labels, lambda row: data.names[row].as_py(), chosen))
+    if metric == "precomputed" and chosen:
+        say("Distances cannot be compared with noise, so whether these are groups is untested.")
     if k is not None and 1 < k < len(labels) and Z[-k, 2] == Z[1 - k, 2]:
         say(f"Merges tie at this cut, so other ways to form {k} clusters are as good.")
     return labels, k

@@ -6,14 +6,23 @@ import sys
 import warnings
 from collections.abc import Iterator
 
+import numpy as np
+
 from .._agglomerate.rules import METHODS
 from .._distance.inputs import ClusterWarning
 from .._distance.metrics import OF_AMOUNTS, canonical
 from .._pca.columns import standardize
 from .._pca.components import pca
+from .._runtime.arrays import Floats
 from .messages import count, say
 from .tables.load import Data, load_table
 from .tables.reading import Reading
+
+
+class Components(Data):
+    """Scores on principal components, with the table that they came from."""
+
+    source: Floats
 
 
 def show_progress() -> bool:
@@ -33,8 +42,32 @@ def check_pairing(method: str, metric: str) -> None:
         )
 
 
+def _not_amounts(metric: str, cause: str, remedy: str) -> ValueError:
+    return ValueError(
+        f"--metric {metric} compares counts, shares or presence, but {cause}. {remedy}, or choose "
+        "a metric such as euclidean or manhattan."
+    )
+
+
 def wants_scaling(how: Reading, metric: str) -> bool:
-    return canonical(metric) not in OF_AMOUNTS if how.scale is None else how.scale
+    of_amounts = canonical(metric) in OF_AMOUNTS
+    if of_amounts and how.scale:
+        cause = "--scale centres each column, which makes values negative and moves the zeros"
+        raise _not_amounts(metric, cause, "Leave out --scale")
+    return not of_amounts if how.scale is None else how.scale
+
+
+def _refuse_negative(data: Data, how: Reading, metric: str) -> None:
+    # Hamming only asks whether two cells are equal, so codes such as -1 and 1 suit it.
+    if canonical(metric) not in OF_AMOUNTS - {"hamming"} or data.values.min() >= 0:
+        return
+    row, column = np.unravel_index((data.values < 0).argmax(), data.values.shape)
+    place = f"row {data.names[int(row)]}, column {data.variables[column]}"
+    if how.log10:
+        cause = f"--log10 makes values below 1 negative, as in {place}"
+        raise _not_amounts(metric, cause, "Leave out --log10")
+    cause = f"{place} is negative ({data.values[row, column]:g})"
+    raise _not_amounts(metric, cause, "Mend it, give it to --na, --exclude its column")
 
 
 def scaling_note(how: Reading, metric: str) -> str:
@@ -44,11 +77,18 @@ def scaling_note(how: Reading, metric: str) -> str:
     return f"Columns are not standardised{reason}."
 
 
-def read_variables(how: Reading, metric: str = "euclidean") -> Data:
-    """Read, standardise unless that is unwanted, and say what was done."""
+def read_unscaled(how: Reading, metric: str) -> tuple[Data, bool]:
+    """Read a table that suits the metric, and say what was done. Also returns whether to scale."""
     scale = wants_scaling(how, metric)
     data = load_table(how, keep_constant=not scale)
     say(*data.notes, scaling_note(how, metric))
+    _refuse_negative(data, how, metric)
+    return data, scale
+
+
+def read_variables(how: Reading, metric: str = "euclidean") -> Data:
+    """Read, and standardise unless that is unwanted."""
+    data, scale = read_unscaled(how, metric)
     return data._replace(values=standardize(data.values)) if scale else data
 
 
@@ -69,6 +109,9 @@ def naming_rows(data: Data) -> Iterator[None]:
 
 
 def on_components(data: Data, metric: str, components: int | None) -> Data:
+    if canonical(metric) in OF_AMOUNTS:
+        cause = "principal components are centred and rotated, so they have negative values"
+        raise _not_amounts(metric, cause, "Leave out --pca and --components")
     fit = pca(data.values)
     kept = components or fit.choose("variance")
     if kept > len(fit.sdev):
@@ -77,4 +120,7 @@ def on_components(data: Data, metric: str, components: int | None) -> Data:
         f"Clustering on {count(kept, 'principal component')}, with "
         f"{fit.cumulative_ratio[kept - 1]:.1%} of the variance."
     )
-    return data._replace(values=fit.scores[:, :kept], variables=[f"PC{j + 1}" for j in range(kept)])
+    names = [f"PC{j + 1}" for j in range(kept)]
+    reduced = Components(*data._replace(values=fit.scores[:, :kept], variables=names))
+    reduced.source = data.values
+    return reduced

@@ -16,12 +16,11 @@ from .prepare import (
     can_combine,
     check_pairing,
     naming_rows,
+    read_unscaled,
     read_variables,
-    scaling_note,
     show_progress,
-    wants_scaling,
 )
-from .tables.load import Data, load_table
+from .tables.load import Data
 from .tables.reading import Reading
 
 
@@ -63,9 +62,7 @@ def compare(how: Reading, *, output: Path | None) -> None:
 def pca(how: Reading, *, output: Path | None, scores: Path | None, loadings: Path | None) -> None:
     targets = {"-o": output, "--scores": scores, "--loadings": loadings}
     check_targets(how.file, targets)
-    scale = wants_scaling(how, "euclidean")
-    data = load_table(how, keep_constant=not scale)
-    say(*data.notes, scaling_note(how, "euclidean"))
+    data, scale = read_unscaled(how, "euclidean")
     fit = fastclust.pca(data.values, scale=scale)
     summary, kept = fit.summary(), fit.choose("variance")
     _show(summary, targets)
@@ -90,14 +87,14 @@ def pca(how: Reading, *, output: Path | None, scores: Path | None, loadings: Pat
 def report(how: Reading, *, output: Path, k: int | None, method: str, metric: str) -> None:
     check_targets(how.file, {"-o": output})
     check_pairing(method, metric)
-    data, scale = load_table(how), wants_scaling(how, metric)
-    say(*data.notes, scaling_note(how, metric))
+    data, scale = read_unscaled(how, metric)
     _require_three_rows(data)
     if k is not None and k >= len(data.values):
         raise ValueError(f"-k {k} must be less than the number of rows, {len(data.values):,}.")
 
     import pandas
 
+    from .._tree.fonts import families_for
     from .report import render
 
     index = pandas.Index(data.names.to_pylist(), name=data.label)
@@ -119,4 +116,5 @@ def report(how: Reading, *, output: Path, k: int | None, method: str, metric: st
             scale=scale,
             progress=show_progress(),
         )
+    families_for([*index, *data.variables])  # one warning for all the figures, if a font is missing
     write(output, page.encode())

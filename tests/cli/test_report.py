@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import fastclust as fc
+from fastclust._distance.metrics import METRICS, OF_AMOUNTS
 from fastclust.cli import choice, report
 from fastclust.cli.report import findings
 from fastclust.cli.report.figures import Image
@@ -104,6 +105,7 @@ def test_names_stay_text():
         (noise(9, 1), {}, "Only one variable varies"),
         (noise(6, 70), {}, "this table has 6 rows for 70 variables"),
         (noise(2, 3).iloc[[0, 1] * 4], {"k": 3}, "only 2 different rows"),
+        (pd.DataFrame(np.eye(4)), {"metric": "hamming", "method": "single"}, "equally far apart"),
         (noise(5, 2) * 0, {}, "All 5 rows are identical"),
         (noise(12, 2).eval("total = v0 + v1"), {}, "the 2 independent directions"),
         (noise(8, 2).assign(flat=1.0), {"k": 1}, "figures: flat"),
@@ -122,14 +124,51 @@ def summary(frame, k=None):
     return " ".join(findings.summary(Study(frame, "ward", "euclidean", k, True)))
 
 
-def test_noise_is_not_called_structure():
-    text = summary(noise(60, 8))
-    assert "no substantial cluster structure" in text and "the gap statistic suggests 1" in text
+@pytest.mark.usefixtures("unsaved")
+@pytest.mark.parametrize("k", [None, 3])
+def test_noise_is_called_noise_first(k):
+    found = words(report.render(noise(60, 8), k=k), "findings")
+    assert found.startswith("Findings There is no evidence of groups")
+    assert "the gap statistic suggests 1" in found and "high in" not in found
 
 
 def test_distinct_groups_in_many_variables_are_not_called_weak():
     frame = noise(60, 20) + 2.5 * (np.arange(60) % 2)[:, None]
-    assert "loose, though the gap statistic supports them" in summary(frame)
+    assert "The rows form groups" in summary(frame)
+
+
+def test_groups_are_not_dismissed_for_a_low_silhouette():
+    study = Study(noise(100, 50) + 0.7 * (np.arange(100) % 2)[:, None], "ward", "e", None, True)
+    assert study.widths.mean < 0.15
+    assert "100 rows into 2 clusters" in findings.headline(study)
+    assert "The rows form groups" in " ".join(findings.summary(study))
+
+
+def counts():
+    rng = np.random.default_rng(0)
+    means = 12 * np.repeat(np.eye(3), 4, axis=1) + 0.3
+    return pd.DataFrame(rng.poisson(means[np.arange(30) % 3])).add_prefix("s").assign(never=0)
+
+
+@pytest.mark.usefixtures("unsaved")
+@pytest.mark.parametrize("metric", sorted(METRICS))
+def test_every_finding_is_about_the_reported_tree(metric):
+    table = counts() if metric in OF_AMOUNTS else counts().drop(columns="never")
+    table = (table > 0 if metric in ("dice", "hamming") else table).astype(float)
+    page = report.render(table, method="weighted", metric=metric, scale=False)
+    found, Z = words(page, "findings"), fc.linkage(table, "weighted", metric)
+    assert f"correlation of {fc.cophenetic_correlation(Z, table, metric):.2f}" in found
+    assert ("Euclidean" in found) == ("euclidean" in metric)
+    assert ("gap statistic was left out" in words(page, "k")) == (metric in OF_AMOUNTS)
+    assert ("This part was left out" in words(page, "effect")) == (metric != "euclidean")
+    assert ("component" in found) == (metric == "euclidean")
+
+
+@pytest.mark.parametrize("method", ["weighted", "ward.D"])
+def test_the_effect_of_pca_is_measured_on_the_reported_linkage(method):
+    study = Study(noise(20, 6), method, "euclidean", 3, True)
+    np.testing.assert_allclose(study.effect[method].full_tree, study.tree)
+    assert f"With {method} linkage" in list(findings.summary(study))[-1]
 
 
 def test_outliers_are_not_called_clusters():

@@ -1,32 +1,36 @@
 """What the analyses found, in plain words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
+from ..._analysis.structure import Structure, only_splits_off
 from ..._analysis.studies import LinkageEffect
+from .. import cautions
+from ..prepare import can_combine
 from .profiles import Cluster
 from .study import Study
 from .wording import counted, listed, proper, score
 
-# Kaufman and Rousseeuw's reading of the mean silhouette width.
+# Kaufman and Rousseeuw's reading of the mean silhouette width. It describes clusters that are known
+# to be groups, and never decides whether they are.
 _STRENGTHS = (
     (0.7, "The clusters are clearly separated"),
     (0.5, "The clusters are reasonably well separated"),
-    (0.25, "The separation is weak, so check the clusters against what else you know"),
-    (-np.inf, "There is no substantial cluster structure, so the borders are largely arbitrary"),
+    (-np.inf, "The clusters are loose, as they are when rows scatter over many variables"),
 )
 _CRITERIA = {"silhouette": "the silhouette", "elbow": "the elbow", "gap": "the gap statistic"}
 
 
-def only_splits_off(sizes: Sequence[int]) -> bool:
-    """Whether a cut leaves one main group, and otherwise only specks."""
-    *rest, largest = sorted(sizes)
-    n = sum(sizes)
-    return bool(rest) and largest >= 0.75 * n and rest[-1] <= max(3, 0.01 * n)
+def no_groups(study: Study) -> str:
+    return cautions.no_groups(study.structure, study.n)
 
 
 def headline(study: Study) -> str:
+    return no_groups(study) or division(study)
+
+
+def division(study: Study) -> str:
     if study.p == 0:
         return f"All {study.n:,} rows are identical, so there are no clusters to find."
     if study.k == 1:
@@ -52,31 +56,24 @@ def _strength(study: Study) -> Iterator[str]:
             f"The table has only {counted(study.distinct, 'different row')}, so some identical "
             "rows had to be put in different clusters."
         )
-    if study.widths is None:
+    chosen = None if study.given_k else study.criteria.get("silhouette")
+    yield from cautions.about_the_cut(study.labels, study.frame.index.__getitem__, chosen)
+    if study.widths is None or only_splits_off(study.sizes):
         return
-    mean = study.widths.mean
-    if only_splits_off(study.sizes) and mean > 0.25:
-        apart = study.frame.index[study.labels != np.argmax(study.sizes) + 1]
-        yield (
-            f"This cut only splits {counted(len(apart), 'outlying row')} ({listed(apart, 6)}) from "
-            f"the rest. Its mean silhouette width, {score(mean)}, reflects that, and is no "
-            "evidence of groups among the others. To look for those, leave these rows out or ask "
-            "for more clusters."
+    mean, opening = study.widths.mean, "The"
+    if study.structure is Structure.GROUPS:
+        strength = next(words for least, words in _STRENGTHS if round(mean, 2) > least)
+        opening = (
+            f"The rows form groups: they divide better than data that has none. {strength}: the"
         )
-        return
-    verdict = next(words for least, words in _STRENGTHS if round(mean, 2) > least)
-    gap = study.criteria.get("gap")
-    if 0.25 < round(mean, 2) <= 0.5 and gap is not None and gap.k == study.k:
-        # Scatter over many variables holds the silhouette down even where groups do not touch.
-        verdict = "The clusters are loose, though the gap statistic supports them"
-    text = f"{verdict}: the mean silhouette width is {score(mean)}, where 1 is perfect."
+    text = f"{opening} mean silhouette width is {score(mean)}, where 1 is perfect."
+    if study.structure is None:
+        text += " Whether noise would divide as well could not be tested."
     if misplaced := int((study.widths.widths < 0).sum()):
         text += (
             f" Of {len(study.widths.widths):,} rows, {misplaced:,} "
             f"{'is' if misplaced == 1 else 'are'} on average nearer to another cluster."
         )
-    if study.n < 10:
-        text += f" With only {study.n} rows, such a pattern can easily arise by chance."
     yield text
 
 
@@ -89,8 +86,6 @@ def choice_of_k(study: Study) -> str:
         del ks["silhouette"]
         tried = f"from 2 to {top}" if top > 2 else "that can be tried"
         text = f"Of the numbers of clusters {tried}, {study.k} has the greatest mean silhouette."
-        if study.k == study.K_MAX:
-            text += " It is the last one tried, so a larger number may fit better."
     if ks and set(ks.values()) == {study.k}:
         others = f"{listed(map(_CRITERIA.get, ks))} {'agree' if len(ks) > 1 else 'agrees'}"
     else:
@@ -98,7 +93,7 @@ def choice_of_k(study: Study) -> str:
     if others:
         text += f" {others.capitalize()}."
     if ks.get("gap") == 1:
-        text += " A choice of 1 means that two clusters fit no better than in evenly spread data."
+        text += " A choice of 1 means that more clusters fit no better than in evenly spread data."
     return text
 
 
@@ -118,7 +113,7 @@ def outliers(study: Study) -> str:
         text += f"{counted(len(rows), 'outlier')}: {listed(names, 6)}. Outliers were kept."
     else:
         text += "no outlier."
-    if len(rows) > max(0.05 * study.n, 3):
+    if len(rows) > max(0.05 * study.n, 3) and not study.of_amounts:
         text += " So many suggest skewed variables, which logarithms may even out."
     if study.n < 2 * study.outliers.rank:
         text += " With so few rows for each variable, the test can miss outliers."
@@ -138,12 +133,28 @@ def components(study: Study) -> str:
 def best_linkage(study: Study) -> str:
     assert study.table is not None
     metric, method = study.table.best
-    text = (
+    return (
         f"Of the trees compared, {proper(method)} linkage on {proper(metric)} distance keeps its "
         f"distances best (cophenetic correlation {score(np.nanmax(study.table.correlations))})."
     )
-    if study.fidelity is not None and (metric, method) != (study.metric, study.method):
-        text += f" For the tree used here, the correlation is {score(study.fidelity)}."
+
+
+def fidelity(study: Study) -> str:
+    """How well the reported tree keeps its distances, beside other linkages of those distances."""
+    assert study.table is not None
+    row = dict(
+        zip(study.table.methods, study.table.correlations[study.table.metrics.index(study.metric)])
+    )
+    own = row[study.method] if study.fidelity is None else study.fidelity
+    if np.isnan(own):
+        return (
+            "The cophenetic correlation of the tree used here is undefined: its heights are equal."
+        )
+    text = f"The tree used here keeps its distances with a cophenetic correlation of {score(own)}."
+    usable = [method for method in row if can_combine(method, study.metric)]
+    best = max(usable, key=lambda method: np.nan_to_num(row[method], nan=-1))
+    if round(row[best], 2) > round(max(own, row[study.method]), 2):
+        text += f" On the same distances, {proper(best)} linkage reaches {score(row[best])}."
     return text
 
 
@@ -155,13 +166,14 @@ def verdict(effect: LinkageEffect) -> str:
     return "same clusters" if effect.fowlkes_mallows == 1 else "clusters change"
 
 
-def pca_effect(study: Study) -> str:
+def pca_effect(study: Study, only_reported: bool = False) -> str:
     assert study.effect is not None
     if study.effect.n_components == study.p:
         return "Every component is needed, so clustering on them changes no distance."
     groups: dict[str, list[str]] = {}
     for method, effect in study.effect.effects.items():
-        groups.setdefault(verdict(effect), []).append(proper(method))
+        if method == study.method or not only_reported:
+            groups.setdefault(verdict(effect), []).append(proper(method))
     outcomes = {
         "same clusters": "With {} linkage, the clusters stay the same.",
         "clusters change": "With {} linkage, the clusters change.",
@@ -174,7 +186,8 @@ def pca_effect(study: Study) -> str:
         ),
     }
     opening = (
-        f"Each linkage was cut into {study.effect.k:,} clusters twice: on all variables, and on "
+        f"{'The rows were' if only_reported else 'Each linkage was'} cut into "
+        f"{study.effect.k:,} clusters twice: on all variables, and on "
         f"{counted(study.effect.n_components, 'component')}."
     )
     found = (text.format(listed(groups[key])) for key, text in outcomes.items() if key in groups)
@@ -182,15 +195,17 @@ def pca_effect(study: Study) -> str:
 
 
 def summary(study: Study) -> Iterator[str]:
-    """The sentences that follow the headline."""
+    """The sentences that follow the headline: about the reported tree, and in its own terms."""
+    if no_groups(study):
+        yield division(study)
     yield from _strength(study)
     if study.criteria:
         yield choice_of_k(study)
-    if study.outliers is not None:
+    if study.outliers is not None and not study.of_amounts:
         yield outliers(study)
-    if study.components is not None:
+    if study.components is not None and study.euclidean:
         yield components(study)
     if study.table is not None:
-        yield best_linkage(study)
+        yield fidelity(study)
     if study.effect is not None:
-        yield pca_effect(study)
+        yield pca_effect(study, only_reported=True)

@@ -7,7 +7,9 @@ import numpy as np
 
 from ..._agglomerate.linkage import linkage
 from ..._analysis.choose_k import ChosenK, choose_k
+from ..._analysis.dispersion import ABOUT_MEANS
 from ..._analysis.silhouette import Silhouette, silhouette
+from ..._analysis.structure import Structure, judge_structure, sample_rows
 from ..._analysis.studies import (
     LINKAGES,
     METRICS,
@@ -16,15 +18,26 @@ from ..._analysis.studies import (
     compare_linkages,
     pca_effect,
 )
-from ..._distance.metrics import canonical
+from ..._distance.metrics import OF_AMOUNTS, canonical
 from ..._pca.columns import Outliers, mahalanobis_outliers, standardize
 from ..._pca.components import PCA, pca
 from ..._runtime.arrays import Floats, Ints, as_count
 from ..._tree.cophenetic import cophenetic_correlation
 from ..._tree.cuts import cutree
 from .. import choice
+from .wording import proper
 
-STEPS = ("tree", "criteria", "widths", "fidelity", "outliers", "components", "table", "effect")
+STEPS = (
+    "tree",
+    "criteria",
+    "structure",
+    "widths",
+    "fidelity",
+    "outliers",
+    "components",
+    "table",
+    "effect",
+)
 
 _ALL_ALIKE = "All rows are identical."
 _TOO_FEW = "It needs at least 3 rows."
@@ -39,7 +52,9 @@ class Study:
     SEED = 0
 
     def __init__(self, frame: Any, method: str, metric: str, k: int | None, scale: bool) -> None:
-        self.frame, self.method, self.metric, self.scale = frame, method, metric, scale
+        self.frame, self.method, self.metric, self.scale = frame, method, canonical(metric), scale
+        self.euclidean, self.of_amounts = self.metric == "euclidean", self.metric in OF_AMOUNTS
+        self.sampled_elbow = self.metric not in ABOUT_MEANS  # since it then takes quadratic time
         self.n, self.pair_rows = len(frame), choice.PAIR_ROWS
         self.given_k = None if k is None else as_count(k, "k", 1, self.n)
         varies = (frame.max() > frame.min()).to_numpy()
@@ -59,7 +74,7 @@ class Study:
 
     @cached_property
     def trial(self) -> Any:
-        return self.values.iloc[choice.sample_rows(self.n, self.TRIAL_ROWS)]
+        return self.values.iloc[sample_rows(self.n, self.TRIAL_ROWS)]
 
     @cached_property
     def tree(self) -> Floats:
@@ -84,7 +99,14 @@ class Study:
         if min(options["k_max"], len(np.unique(self.trial, axis=0)) - 1) < 3:
             self.reasons["criteria"] = "The elbow and the gap statistic need 4 different rows."
             return found
-        found["elbow"] = choose_k(self.values, "elbow", Z=self.tree, **options)
+        rows, tree = (self.trial, None) if self.sampled_elbow else (self.values, self.tree)
+        found["elbow"] = choose_k(rows, "elbow", Z=tree, **options)
+        if self.of_amounts:
+            self.reasons["criteria"] = (
+                "The gap statistic was left out. Its evenly spread random data are not the counts, "
+                f"shares or presences that {proper(self.metric)} distance compares."
+            )
+            return found
         found["gap"] = choose_k(self.trial, "gap", n_refs=self.REFERENCES, rng=self.SEED, **options)
         return found
 
@@ -99,6 +121,10 @@ class Study:
     @cached_property
     def sizes(self) -> list[int]:
         return np.bincount(self.labels)[1:].tolist()
+
+    @cached_property
+    def structure(self) -> Structure | None:
+        return judge_structure(self.values.to_numpy(float), self.labels, self.method, self.metric)
 
     @cached_property
     def widths(self) -> Silhouette | None:
@@ -135,18 +161,23 @@ class Study:
         if self._lacks("table"):
             return None
         # With no more rows than that, every Mahalanobis distance is the same.
-        metrics = [m for m in METRICS if m != "mahalanobis" or len(self.trial) > self.p + 1]
-        if canonical(self.metric) not in map(canonical, metrics):
-            metrics.append(self.metric)
-        table = compare_linkages(self.trial, (*LINKAGES, self.method), metrics)
-        if np.isnan(table.correlations).all():
-            self.reasons["table"] = "All the distances are equal, so no tree fits them better."
+        rows, columns = self.trial.shape
+        metrics = [canonical(m) for m in METRICS if m != "mahalanobis" or rows > columns + 1]
+        try:
+            return compare_linkages(self.trial, (*LINKAGES, self.method), (*metrics, self.metric))
+        except ValueError as error:  # the rows are equally far apart, or the sample is degenerate
+            self.reasons["table"] = str(error).replace(" of X", "")
             return None
-        return table
 
     @cached_property
     def effect(self) -> PCAEffect | None:
         if self._lacks("effect", 2):
+            return None
+        if not self.euclidean:
+            self.reasons["effect"] = (
+                "Principal components keep Euclidean distances, so the comparison would say "
+                f"nothing about this tree, which is built on {proper(self.metric)} distance."
+            )
             return None
         if (self.trial.max() == self.trial.min()).all():
             self.reasons["effect"] = "The sampled rows are all identical."
@@ -154,4 +185,5 @@ class Study:
         assert self.components is not None
         # Already scaled by all the rows, so a column that is constant in the sample does no harm.
         k, kept = min(max(self.k, 2), len(self.trial) - 1), self.components.choose("variance")
-        return pca_effect(self.trial, k=k, rule=min(kept, len(self.trial)), scale=False)
+        rule, methods = min(kept, len(self.trial)), (*LINKAGES, self.method)
+        return pca_effect(self.trial, k=k, rule=rule, methods=methods, scale=False)

@@ -11,6 +11,16 @@ _PROPER = {
     "manhattan": "Manhattan",
     "cityblock": "Manhattan",
     "mahalanobis": "Mahalanobis",
+    "seuclidean": "standardised Euclidean",
+    "braycurtis": "Bray-Curtis",
+    "jensenshannon": "Jensen-Shannon",
+    "rogerstanimoto": "Rogers-Tanimoto",
+    "russellrao": "Russell-Rao",
+    "sokalsneath": "Sokal-Sneath",
+    **{
+        name: name.capitalize()
+        for name in ("canberra", "chebyshev", "dice", "hamming", "jaccard", "minkowski", "yule")
+    },
 }
 
 
