@@ -118,9 +118,9 @@ def _by_rule(rule: str, gaps: Floats, errors: Floats, partitions: Ints) -> int:
         # Among clusters that are about equally far apart, the gap stalls until all are found.
         assured = gaps - np.maximum(_LEAP_ERRORS * errors, _LEAP)
         for leap in np.flatnonzero(assured[1:] > gaps[:-1]) + 1:
-            # It also leaps in one skewed cloud, but there most clusters are specks of the tail.
+            # It also leaps in one skewed cloud, which is cut into a core and specks of its tail.
             sizes = np.bincount(partitions[leap])
-            if np.median(sizes) >= sizes.mean() / 3:
+            if sizes.max() <= 8 * np.median(sizes):
                 enough[:leap] &= gaps[:leap] >= assured[leap]
     return int(enough.argmax())
 
