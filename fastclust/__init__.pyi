@@ -24,7 +24,7 @@ from ._compare.partitions import fowlkes_mallows as fowlkes_mallows
 from ._compare.tangle import entanglement as entanglement
 from ._compare.tangle import untangle as untangle
 from ._diana import diana as diana
-from ._distance.inputs import ClusterWarning as ClusterWarning
+from ._distance.lookalikes import ClusterWarning as ClusterWarning
 from ._distance.pdist import pdist as pdist
 from ._distance.squareform import squareform as squareform
 from ._kmeans import kmeans as kmeans

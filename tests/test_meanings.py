@@ -10,6 +10,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from Bio import Phylo
+from matplotlib import pyplot
 from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
@@ -177,3 +178,15 @@ def test_newick_is_one_line(ending):
     assert len(text.splitlines()) == 1
     leaves = Phylo.read(io.StringIO(text), "newick").get_terminals()
     assert [leaf.name for leaf in leaves] == ["two lines", "b"]
+
+
+def test_plots_match_a_series_to_a_frame_by_name():
+    fit, (_, axes) = fastclust.pca(FRAME), pyplot.subplots(2, 2)
+    for labels, (left, right) in zip((LABELS, SHUFFLED), axes):
+        fastclust.plot.biplot(fit, labels, ax=left)
+        fastclust.plot.distance_matrix(FRAME, labels=labels, ax=right)
+    colours = [ax.collections[0].get_facecolors() for ax in axes[:, 0]]
+    np.testing.assert_array_equal(*colours)
+    first, second = ([text.get_text() for text in ax.get_yticklabels()] for ax in axes[:, 1])
+    assert first == second != []
+    pyplot.close("all")

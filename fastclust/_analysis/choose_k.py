@@ -11,7 +11,7 @@ from .._agglomerate.rules import METHODS, as_method
 from .._diana import divide
 from .._distance.inputs import as_input, count_items, to_source
 from .._distance.metrics import OF_AMOUNTS
-from .._distance.scale import half_spread
+from .._distance.scale import extent_of
 from .._kmeans import best_labels, centre_rows, independent_streams
 from .._pca.components import elbow, pca
 from .._runtime.arrays import Floats, Ints, as_count, read_only
@@ -203,7 +203,7 @@ def choose_k(
     _require_fitting_metric(criterion, method, metric)
     if (n := count_items(array)) < 3:
         raise ValueError(f"Choosing k needs at least 3 rows, but X has {n}.")
-    if not array.any() if metric == "precomputed" else half_spread(array) == 0:
+    if not array.any() if metric == "precomputed" else extent_of(array).half_spread == 0:
         raise ValueError("All rows of X are the same, so there are no clusters to count.")
     asked = k_max = min(as_count(k_max, "k_max", 2), n - 1)
     n_refs = as_count(n_refs, "n_refs", 2)

@@ -45,7 +45,7 @@ def within(
         rows, _, exponent = centre_rows(array)
         sums = [summarise(rows, codes, k + 1)[2].sum() for k, codes in enumerate(partitions)]
         return np.array(sums), 2 * exponent
-    source = to_source(array, "euclidean" if metric in ABOUT_MEANS else metric, job)
+    source = to_source(array, "euclidean" if metric in ABOUT_MEANS else metric, job, power=power)
     size = np.array([np.bincount(codes)[codes] for codes in partitions])
     if power == 1:
         to_own = cohesion(source, partitions, job).own * (size - 1)

@@ -13,7 +13,7 @@ from .._compare.correlation import bakers_gamma, tree_correlation
 from .._compare.partitions import fowlkes_mallows
 from .._distance.inputs import to_source
 from .._distance.metrics import canonical
-from .._pca.columns import standardize
+from .._pca.columns import standardize_for
 from .._pca.components import PCA, pca
 from .._runtime.arrays import Floats, as_count, as_floats, as_table
 from .._runtime.job import Job
@@ -167,7 +167,7 @@ def pca_effect(
         kept = fit.choose(rule, threshold)
     else:
         kept = as_count(rule, "The number of components", 1, len(fit.sdev))
-    rows = as_floats(standardize(X) if scale else X, "X")
+    rows = as_floats(standardize_for("euclidean", X) if scale else X, "X")
     # BLAS rounds by position, but equal rows need equal scores if they are to tie in both trees.
     _, first, copy_of = np.unique(rows, axis=0, return_index=True, return_inverse=True)
     tables = rows, as_floats(fit.scores[first[copy_of.ravel()], :kept], "X")

@@ -33,11 +33,10 @@ _ALIASES = {
 }
 _CANONICAL = {alias: name for name, aliases in _ALIASES.items() for alias in aliases.split()}
 
+OF_PRESENCE = frozenset({"dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule"})
 # These compare counts, shares or presence, so centring or rotating the rows destroys their meaning.
-OF_AMOUNTS = frozenset(
-    {"braycurtis", "canberra", "dice", "hamming", "jaccard", "jensenshannon", "rogerstanimoto"}
-    | {"russellrao", "sokalsneath", "yule"}
-)
+OF_AMOUNTS = OF_PRESENCE | {"braycurtis", "canberra", "hamming", "jensenshannon"}
+OF_DIRECTIONS = frozenset({"correlation", "cosine"})
 
 
 def canonical(metric: Any) -> Any:

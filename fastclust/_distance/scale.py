@@ -59,10 +59,6 @@ def extent_of(rows: Floats, name: str = "X") -> Extent:
     return Extent(least, widest)
 
 
-def half_spread(rows: Floats) -> float:
-    return extent_of(rows).half_spread
-
-
 def fit_range(bottom: int, top: int, n: int, power: int) -> tuple[int, float]:
     """The power of two to divide by, for distances from 2 ** bottom to 2 ** top among n items.
 

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from .._distance.metrics import OF_DIRECTIONS, canonical
+from .._distance.scale import harmless_origin
 from .._distance.whitening import whiten
 from .._runtime.arrays import Floats, Ints, as_table, require_finite
 from .._runtime.extras import require
@@ -54,9 +56,19 @@ def column_deviations(table: Floats, means: Floats, names: Names | None) -> Floa
 
 def standardize(X: Any) -> Any:
     """Give each column mean 0 and sample standard deviation 1. A data frame stays a frame."""
+    return standardize_for(None, X)
+
+
+def standardize_for(metric: Any, X: Any) -> Any:
+    """Standardise the columns, so that distances under a metric, if one is given, stay accurate.
+
+    Subtracting the mean would make far smaller values, such as p-values, all equal. So such a
+    column is only scaled, unless the metric depends on the origin.
+    """
     table, (rows, columns) = as_table(X, min_rows=2), names_of(X)
     means = column_means(table)
-    scaled = table - means
+    centred = metric is None or canonical(metric) in OF_DIRECTIONS
+    scaled = table - (means if centred else harmless_origin(table, means))
     scaled /= column_deviations(table, means, columns)
     if rows is not None:
         return type(X)(scaled, index=X.index, columns=X.columns)

@@ -5,13 +5,14 @@ import re
 import sys
 import warnings
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from .._agglomerate.rules import METHODS
-from .._distance.inputs import ClusterWarning
-from .._distance.metrics import OF_AMOUNTS, canonical
-from .._pca.columns import standardize
+from .._distance.lookalikes import ClusterWarning
+from .._distance.metrics import OF_AMOUNTS, OF_PRESENCE, canonical
+from .._pca.columns import standardize_for
 from .._pca.components import pca
 from .._runtime.arrays import Floats
 from .messages import count, say
@@ -57,17 +58,31 @@ def wants_scaling(how: Reading, metric: str) -> bool:
     return not of_amounts if how.scale is None else how.scale
 
 
-def _refuse_negative(data: Data, how: Reading, metric: str) -> None:
+def _require_amounts(data: Data, how: Reading, metric: str) -> None:
+    def first(cells: Any) -> tuple[str, float]:
+        row, column = np.unravel_index(cells.argmax(), cells.shape)
+        return f"row {data.names[int(row)]}, column {data.variables[column]}", data.values[
+            row, column
+        ]
+
+    name = canonical(metric)
+    if how.log10 and name in OF_PRESENCE:
+        raise _not_amounts(metric, "--log10 turns 1 into 0, or absent", "Leave out --log10")
     # Hamming only asks whether two cells are equal, so codes such as -1 and 1 suit it.
-    if canonical(metric) not in OF_AMOUNTS - {"hamming"} or data.values.min() >= 0:
-        return
-    row, column = np.unravel_index((data.values < 0).argmax(), data.values.shape)
-    place = f"row {data.names[int(row)]}, column {data.variables[column]}"
-    if how.log10:
-        cause = f"--log10 makes values below 1 negative, as in {place}"
-        raise _not_amounts(metric, cause, "Leave out --log10")
-    cause = f"{place} is negative ({data.values[row, column]:g})"
-    raise _not_amounts(metric, cause, "Mend it, give it to --na, --exclude its column")
+    if name in OF_AMOUNTS - {"hamming"} and data.values.min() < 0:
+        place, value = first(data.values < 0)
+        if how.log10:
+            cause = f"--log10 makes values below 1 negative, as in {place}"
+            raise _not_amounts(metric, cause, "Leave out --log10")
+        cause = f"{place} is negative ({value:g})"
+        raise _not_amounts(metric, cause, "Mend it, give it to --na, --exclude its column")
+    # The other metrics of presence take any value but 0 as present; SciPy's dice multiplies them.
+    if name == "dice" and (other := (data.values != 0) & (data.values != 1)).any():
+        place, value = first(other)
+        raise ValueError(
+            f"--metric dice needs values of 0 and 1, but {place} is {value:g}. Use jaccard, which "
+            "ranks pairs alike, or braycurtis, which also weighs the amounts."
+        )
 
 
 def scaling_note(how: Reading, metric: str) -> str:
@@ -82,14 +97,14 @@ def read_unscaled(how: Reading, metric: str) -> tuple[Data, bool]:
     scale = wants_scaling(how, metric)
     data = load_table(how, keep_constant=not scale)
     say(*data.notes, scaling_note(how, metric))
-    _refuse_negative(data, how, metric)
+    _require_amounts(data, how, metric)
     return data, scale
 
 
 def read_variables(how: Reading, metric: str = "euclidean") -> Data:
     """Read, and standardise unless that is unwanted."""
     data, scale = read_unscaled(how, metric)
-    return data._replace(values=standardize(data.values)) if scale else data
+    return data._replace(values=standardize_for(metric, data.values)) if scale else data
 
 
 @contextlib.contextmanager

@@ -13,6 +13,7 @@ from .._distance.metrics import OF_AMOUNTS, canonical
 from .._pca.columns import standardize
 from .._runtime.arrays import Floats, as_table
 from .._runtime.job import Job
+from .._runtime.labels import in_order_of
 from .._runtime.results import names_of
 from .._tree.tree import Layout, Tree, as_tree, lay_out
 from ._branches import cut_codes, draw_branches, node_codes
@@ -51,12 +52,13 @@ def _square(
     return ax
 
 
-def _tree_of_rows(given: Floats, shown: Floats, method: str | None, metric: Any) -> Floats:
+def _tree_of_rows(rows: Floats, scale: bool, method: str | None, metric: Any) -> Floats:
     metric = canonical(metric)
     # Nothing says that a function is defined on standardised values, and distances must stay so.
-    as_given = callable(metric) or metric in OF_AMOUNTS or metric == "precomputed"
+    if scale and not (callable(metric) or metric in OF_AMOUNTS or metric == "precomputed"):
+        rows = standardize_varying(rows, metric)
     default = "ward" if metric == "euclidean" else "average"
-    return linkage(given if as_given else shown, default if method is None else method, metric)
+    return linkage(rows, default if method is None else method, metric)
 
 
 def heatmap(
@@ -94,7 +96,7 @@ def heatmap(
     table = standardize_varying(values) if scale else values
     (n, p), given = table.shape, names_of(X)
     rows, columns = as_names(given[0], n), as_names(given[1], p)
-    Z = _tree_of_rows(values, table, method, metric) if Z is None else Z
+    Z = _tree_of_rows(values, scale, method, metric) if Z is None else Z
     tree, layout = _laid_out(Z, n)
     codes = node_codes(tree, layout, cut_codes(Z, layout, k))
 
@@ -151,7 +153,8 @@ def distance_matrix(
     """
     array, metric = as_input(y, metric)
     n, source = count_items(array), to_source(array, metric, Job())
-    names = as_names(names_of(y)[0] if labels is None else labels, n)
+    rows = names_of(y)[0]
+    names = as_names(rows if labels is None else in_order_of(rows, labels), n)
     order = _laid_out(linkage(array, "average", metric) if Z is None else Z, n)[1].order
     shown = order[evenly(n, _MOST_CELLS)]
     cells = [whole_rows(source, (row, row + 1))[0, shown] for row in shown.tolist()]

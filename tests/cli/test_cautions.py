@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.cluster import hierarchy
 
 import fastclust as fc
 from fastclust.cli import report
 from fastclust.cli.report.figures import Image
+from fastclust.cli.report.study import Study
 
 
 @pytest.fixture(autouse=True)
@@ -94,3 +96,22 @@ def test_distances_get_only_the_cautions_that_can_be_known(run):
     pd.DataFrame(distances, names, names).to_csv("d.csv")
     said = run("cluster d.csv --distances").stderr
     assert "1 outlying row (r19)" in said and "untested" in said and "There is no" not in said
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [("--metric jaccard --log10", "turns 1 into 0"), ("--metric dice", "row b, column x is 3")],
+)
+def test_presence_is_not_read_from_what_distorts_it(fail, flags, cause):
+    Path("t.csv").write_text("name,x,y\na,1,1\nb,3,1\nc,1,9\n")
+    assert cause in fail(f"cluster t.csv --method average {flags}")
+
+
+def test_standardising_keeps_tiny_values_apart(run):
+    p = 10 ** np.random.default_rng(0).uniform(-50, 0, (200, 1))
+    np.save("p.npy", p)
+    run("cluster p.npy -k 2 --linkage z.npy")
+    expected = hierarchy.linkage(p, "ward") / [1, 1, p.std(ddof=1), 1]
+    np.testing.assert_allclose(np.load("z.npy"), expected, rtol=1e-9)
+    study = Study(pd.DataFrame(p), "ward", "euclidean", 2, True)
+    np.testing.assert_allclose(study.tree, expected, rtol=1e-9)

@@ -19,7 +19,7 @@ from ..._analysis.studies import (
     pca_effect,
 )
 from ..._distance.metrics import OF_AMOUNTS, canonical
-from ..._pca.columns import Outliers, mahalanobis_outliers, standardize
+from ..._pca.columns import Outliers, mahalanobis_outliers, standardize_for
 from ..._pca.components import PCA, pca
 from ..._runtime.arrays import Floats, Ints, as_count
 from ..._tree.cophenetic import cophenetic_correlation
@@ -60,7 +60,7 @@ class Study:
         varies = (frame.max() > frame.min()).to_numpy()
         self.varying, self.constant = frame.loc[:, varies], list(frame.columns[~varies])
         self.p = self.varying.shape[1]
-        self.values = standardize(self.varying) if scale and self.p else frame
+        self.values = standardize_for(metric, self.varying) if scale and self.p else frame
         self.distinct = len(np.unique(frame.to_numpy(), axis=0))
         self.reasons: dict[str, str] = {}
 
