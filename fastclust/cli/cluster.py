@@ -29,6 +29,7 @@ def run(
     pca: bool,
     components: int | None,
     distances: bool,
+    similarities: bool,
     output: Path | None,
     newick: Path | None,
     linkage: Path | None,
@@ -37,12 +38,14 @@ def run(
     output, pca = output or STDOUT, pca or components is not None
     if k is not None and height is not None:
         raise ValueError("Give either -k or --height, not both.")
+    if distances and similarities:
+        raise ValueError("Give either --distances or --similarities, not both.")
     if dendrogram and dendrogram.suffix.lower() not in _PICTURES:
         raise ValueError(f"--dendrogram must end in one of {listing(_PICTURES)}.")
     targets = {"-o": output, "--newick": newick, "--linkage": linkage, "--dendrogram": dendrogram}
     check_targets(how.file, targets)
-    if distances:
-        data, metric = _read_distances(how, pca, metric), "precomputed"
+    if distances or similarities:
+        data, metric = _read_distances(how, similarities, pca, metric), "precomputed"
     else:
         check_pairing(method, metric)
         data = read_variables(how, metric)
@@ -68,19 +71,19 @@ def run(
         write(path, content)
 
 
-def _read_distances(how: Reading, pca: bool, metric: str) -> Data:
+def _read_distances(how: Reading, similarities: bool, pca: bool, metric: str) -> Data:
     for_variables = {
         "--pca": pca,
         "--metric": metric != "euclidean",
         "--scale": how.scale,
         "--log10": how.log10,
-        "--columns": how.columns,
         "--missing": how.missing,
         "--observations": how.observations,
     }
     if given := [option for option, value in for_variables.items() if value]:
-        raise ValueError(f"--distances cannot be combined with {listing(given)}.")
-    data = load_distances(how)
+        kind = "--similarities" if similarities else "--distances"
+        raise ValueError(f"{kind} cannot be combined with {listing(given)}.")
+    data = load_distances(how, similarities=similarities)
     say(*data.notes)
     return data
 

@@ -53,7 +53,16 @@ def program() -> None:
 @click.option(
     "--components", type=click.IntRange(min=1), metavar="N", help="Cluster on N components."
 )
-@click.option("--distances", is_flag=True, help="FILE is a square matrix of distances.")
+@click.option(
+    "--distances",
+    is_flag=True,
+    help="FILE holds distances: a matrix, a triangle or a list of pairs.",
+)
+@click.option(
+    "--similarities",
+    is_flag=True,
+    help="FILE holds similarities, such as r or percent identity, in those shapes.",
+)
 @target("-o", "--output", help="Write the labels here (.csv, .tsv, .json), not to the screen.")
 @target("--newick", help="Write the tree in Newick format.")
 @target("--linkage", help="Write the linkage matrix (.csv, .tsv, .json, .npy).")

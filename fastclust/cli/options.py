@@ -1,10 +1,13 @@
 """Options that several commands share."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
+
+from .tables.reading import Rows
 
 Decorator = Callable[[Any], Any]
 
@@ -21,6 +24,16 @@ def _flag(name: str, text: str) -> Decorator:
 
 def _value(name: str, metavar: str, text: str, **more: Any) -> Decorator:
     return click.option(name, metavar=metavar, help=text, **more)
+
+
+def _ranges(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> tuple[Rows, ...]:
+    ranges = []
+    for part in (part for value in given for part in value.split(",")):
+        found = re.fullmatch(r"\s*(\d+)\s*(?:-\s*(\d+)\s*)?", part)
+        ranges.append(Rows(int(found[1]), int(found[2] or found[1])) if found else Rows(0, 0))
+        if not 1 <= ranges[-1].first <= ranges[-1].last:
+            raise click.BadParameter(f'"{part}" is neither a row, from 1, nor a range like 3-10.')
+    return tuple(ranges)
 
 
 def target(*names: str, help: str, **more: Any) -> Decorator:
@@ -64,15 +77,18 @@ _READING = [
     _value("--na", "TEXT", "One more marker of a missing value, such as -99.", multiple=True),
     click.option(
         "--keep",
-        type=click.Choice(["totals", "codes"]),
+        type=click.Choice(["totals", "codes", "classes", "positions"]),
         multiple=True,
-        help="Take what looks like a totals row, or a code such as -99, as data.",
+        help="Take as data what looks like a totals row, a code such as -99, or a column of "
+        "class codes or of positions.",
     ),
-    _flag("--observations", "The table only looks like a distance matrix."),
+    _flag("--observations", "The table only looks like a matrix or a list of pairs."),
     _value("--sheet", "NAME", "The sheet of a workbook."),
     _value("--header", "ROW", "The row with the column names, counted from 1.", type=_ROW),
     _flag("--no-header", "The first row is data."),
-    _value("--skip-row", "ROW", "Ignore this row of the file.", type=_ROW, multiple=True),
+    _value(
+        "--skip-row", "ROWS", "Ignore rows, such as 2 or 3-10.", callback=_ranges, multiple=True
+    ),
     _value("--sep", "CHAR", 'The separator between columns, or "tab" or "space".'),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     _value("--encoding", "NAME", "The encoding of a text file, such as cp1250."),

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from ..._runtime.arrays import Ints
 from ..messages import count, listing
-from .files import flags
-from .numbers import Column
+from .grid import flags
+from .numbers import Column, is_whole
 
 _ID = re.compile(r"(?i:(^|[\W_])(id|uid|zip|zipcode|postcode)$|^id[\W_])|[a-z]I[dD]$")
 # A "cell number" may be a count, so these mean an identifier only in the first column.
@@ -64,7 +64,7 @@ def is_identifier(column: Column, first: bool, has_header: bool) -> bool:
     values = column.values[~np.isnan(column.values)]
     if first and has_header and not column.named:
         return len(values) > 0
-    if not len(values) or (values != np.floor(values)).any():
+    if not is_whole(values):
         return False
     if column.named and _ID.search(column.name):
         return True
@@ -78,17 +78,17 @@ def is_identifier(column: Column, first: bool, has_header: bool) -> bool:
 def refuse_rising(column: Column) -> None:
     """Whole numbers that rise down the first column are an ID with gaps, or a sorted variable."""
     values = column.values
-    if len(values) >= 8 and (np.diff(values) > 0).all() and (values == np.floor(values)).all():
+    if len(values) >= 8 and (np.diff(values) > 0).all() and is_whole(values):
         raise ValueError(
             f'The first column, {column.name}, rises like an ID. Pass --label "{column.name}" if '
             "it names the rows, or --label none if it is a variable."
         )
 
 
-def can_name_rows(column: Column) -> bool:
+def can_name_rows(column: Column, share: float = 2 / 3) -> bool:
     """Whether most cells differ, which those of a category do not."""
     cells = column.cells[:10_000].cast(pa.string())
-    return 3 * len(pc.unique(cells.filter(pc.not_equal(cells, "")))) > 2 * len(cells)
+    return len(pc.unique(cells.filter(pc.not_equal(cells, "")))) > share * len(cells)
 
 
 def row_names(label: Column | None, rows: Ints, notes: list[str]) -> Any:

@@ -8,22 +8,27 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ..messages import count, excerpt, listing
-from .files import HEAD, Grid, flags
-from .numbers import MARKERS, NUMBERLIKE
+from .grid import HEAD, Grid, flags
+from .numbers import MARKERS, is_error, is_number
+from .preamble import is_wide, is_year, preamble_length, without_comments
 from .reading import Reading
+from .triangles import unfold
 
-_is_number = re.compile(NUMBERLIKE).match
 
+def find_table(grid: Grid, how: Reading, notes: list[str], pairwise: bool) -> Grid:
+    """The rows of data, with `names` from the header; "" where a column has no name.
 
-def find_table(grid: Grid, how: Reading, notes: list[str]) -> Grid:
-    """The rows of data, with `names` from the header; "" where a column has no name."""
+    `pairwise` says that the file is known to compare items with each other.
+    """
     if how.skip_row:
-        if (last := max(how.skip_row)) > len(grid.rows):
+        if (last := max(rows.last for rows in how.skipped)) > len(grid.rows):
             raise ValueError(f"--skip-row {last} is past the last row, {len(grid.rows)}.")
-        grid = grid.take(~np.isin(grid.rows, how.skip_row))
-        notes.append(f"Skipped as asked: row {listing(sorted(how.skip_row), 20)}.")
+        grid = grid.take(~how.skips(grid.rows))
+        notes.append(f"Skipped as asked: row {listing(how.skipped, 20)}.")
     if grid.names is None:
-        grid = _split_header(_without_blanks(grid, how), how, notes)
+        grid = without_comments(_without_blanks(grid, how), how.header, notes)
+        matrix = None if how.observations or how.header else unfold(grid, notes)
+        grid = matrix or _split_header(grid, how, notes, pairwise)
     if len(grid.rows) < 2:
         raise ValueError(
             f"{how.file.name} has {count(len(grid.rows), 'row')} of data; at least 2 are needed."
@@ -41,9 +46,10 @@ def _without_blanks(grid: Grid, how: Reading) -> Grid:
     return grid.take(filled.any(axis=0) | np.isin(grid.rows, beyond))
 
 
-def _split_header(grid: Grid, how: Reading, notes: list[str]) -> Grid:
-    head = list(zip(*(column[:HEAD].to_pylist() for column in grid.columns)))
-    width, absent = len(grid.columns), {*MARKERS, *how.na}
+def _split_header(grid: Grid, how: Reading, notes: list[str], pairwise: bool) -> Grid:
+    width = len(grid.columns)
+    if not len(grid.rows):
+        raise ValueError(f"{how.file.name} holds only comments.")
     if how.no_header:
         start, named = 0, False
     elif how.header is not None:
@@ -51,28 +57,43 @@ def _split_header(grid: Grid, how: Reading, notes: list[str]) -> Grid:
             raise ValueError(f"--header {how.header} names a row that is empty or skipped.")
         start, named = int(grid.rows.searchsorted(how.header)), True
     else:
-        start, named = _find_header(head, grid, absent)
+        start, named = _find_header(grid, {*MARKERS, *how.na}, pairwise)
     if start:
         notes.append(
             f"Skipped above the header: row {listing(grid.rows[:start].tolist())} "
-            f"({excerpt(next(filter(None, head[0]), ''))})."
+            f"({excerpt(next(filter(None, grid.cells(0, 1)[0]), ''))})."
         )
     names = [column[start].as_py() if named else "" for column in grid.columns]
-    ragged = dict(grid.ragged)
+    header = grid.ragged.get(grid.rows[start], names)
+    grid = grid.take(np.arange(len(grid.rows)) >= start)
     if not named:
         notes.append("The table has no header, so its first row is data (see --header).")
-    elif len(ragged.get(grid.rows[start], names)) == width - 1:
-        if grid.sep == "," and _could_be_split_numbers(head[start + 1 :]):
-            raise ValueError(
-                "The header is one name short. If commas mark decimals, separate the columns by "
-                "semicolons (--sep ';'). If the first column names the rows, give it a heading."
-            )
-        names = ["", *ragged.pop(grid.rows[start])]
+    elif len(header) == width - 1:
+        _check_short_header(grid)
+        names = ["", *header]
         notes.append("The header is one name short, as R writes it: it starts at column 2.")
-    for row, cells in ragged.items():
-        if row >= grid.rows[start] and row not in how.skip_row and any(cells):
-            _check_length(row, cells, width)
-    return replace(grid.take(np.arange(len(grid.rows)) >= start + named), names=names)
+    elif not grid.fits(0):
+        _refuse_length(grid, 0)
+    grid = grid.take(np.arange(len(grid.rows)) >= named)
+    for i in np.flatnonzero(np.isin(grid.rows, list(grid.ragged))).tolist():
+        if not grid.fits(i):
+            _refuse_length(grid, i)
+    return replace(grid, names=names)
+
+
+def _check_short_header(grid: Grid) -> None:
+    """Stop if the rows are longer than the header only because a cell was split in two."""
+    rows = grid.cells(1, HEAD)
+    if grid.sep == "," and _could_be_split_numbers(rows):
+        raise ValueError(
+            "The header is one name short. If commas mark decimals, separate the columns by "
+            "semicolons (--sep ';'). If the first column names the rows, give it a heading."
+        )
+    if grid.sep == " " and len({row[0] for row in rows}) < len(rows):  # R's names never repeat
+        raise ValueError(
+            "The header is one name short. If the names of the rows hold spaces, put them in "
+            "quotation marks. Otherwise give the first column a heading."
+        )
 
 
 def _could_be_split_numbers(rows: list[tuple[str, ...]]) -> bool:
@@ -80,30 +101,41 @@ def _could_be_split_numbers(rows: list[tuple[str, ...]]) -> bool:
     return any(left and right for left, right in itertools.pairwise(whole))
 
 
-def _check_length(row: int, cells: list[str], width: int) -> None:
-    if len(cells) < width or any(cells[width:]):
-        raise ValueError(
-            f"Row {row} ({excerpt(cells[0])}) has {count(len(cells), 'cell')}, but most rows have "
-            f"{width}. Mend it, pass --skip-row {row}, or give the right --sep or --header."
-        )
+def _refuse_length(grid: Grid, i: int) -> None:
+    cells = grid.ragged[row := grid.rows[i]]
+    raise ValueError(
+        f"Row {row} ({excerpt(cells[0])}) has {count(len(cells), 'cell')}, but most rows have "
+        f"{len(grid.columns)}. Mend it, pass --skip-row {row}, or give the right --sep or --header."
+    )
 
 
-def _find_header(head: list[tuple[str, ...]], grid: Grid, absent: set[str]) -> tuple[int, bool]:
+def _find_header(grid: Grid, absent: set[str], pairwise: bool) -> tuple[int, bool]:
     """The table's first row, and whether it holds names."""
+    passed = preamble_length(grid)
+    grid = grid.take(np.arange(len(grid.rows)) >= passed)
+    start, named = _judge_first_rows(grid, absent, pairwise, passed > 0)
+    return passed + start, named
+
+
+def _judge_first_rows(
+    grid: Grid, absent: set[str], pairwise: bool, titled: bool
+) -> tuple[int, bool]:
+    head = grid.cells(0, HEAD)
+    absent = absent | {cell for row in head for cell in row if "#" in cell and is_error(cell)}
     columns = list(zip(*head))
     used = [j for j, column in enumerate(columns) if any(column)]
-    start = next((i for i, row in enumerate(head) if _is_wide(row, used)), 0)
+    start = next((i for i, row in enumerate(head) if is_wide(row, used)), 0)
     # In a narrow table a title with a comma is wide too, but a blank row sets it apart.
     if start + 2 < len(head) and grid.rows[start + 1] > grid.rows[start] + 1:
         title, following = ([head[i][j] for j in used] for i in (start, start + 1))
-        start += not title[-1] and all(following[1:]) and not any(map(_is_number, following))
+        start += not title[-1] and all(following[1:]) and not any(map(is_number, following))
     numeric = [j for j in used if _mostly_numbers(columns[j][start + 1 :], absent)]
     if not numeric:
         return start, True
 
     def split(row: tuple[str, ...]) -> tuple[list[str], list[str]]:
         cells = [row[j] for j in numeric if row[j] not in absent]
-        return [c for c in cells if _is_number(c)], [c for c in cells if not _is_number(c)]
+        return [c for c in cells if is_number(c)], [c for c in cells if not is_number(c)]
 
     # A full row above sparse rows of numbers is the header, however few names it has.
     start = next((max(i - 1, 0) for i in range(1, start) if len(split(head[i])[0]) > 1), start)
@@ -116,13 +148,15 @@ def _find_header(head: list[tuple[str, ...]], grid: Grid, absent: set[str]) -> t
         )
     if not numbers or len(words) >= len(numbers):
         return start, True
-    square = len(grid.rows) - start == len(numeric)
-    if square and all(re.fullmatch("0[.,]?0*", r[j]) for r, j in zip(head[start:], numeric)):
-        return start, False  # a distance matrix
+    named = _matrix_has_header(head[start:], len(grid.rows) - start, numeric, pairwise)
+    if named is not None:
+        return start, named
+    if _begins_with_pair(grid, start, used, pairwise):
+        return start, False
     corner = head[start][used[0]]
     below = [row[j] for row in head[start + 1 :] for j in numeric]
     named = _are_names(numbers, below, corner, beside_words=bool(words) or numeric != used)
-    if named is None or (start and not named):
+    if named is None or ((start or titled) and not named):
         raise ValueError(
             f"Row {grid.rows[start]} ({listing([c for c in head[start] if c], 4)}) could be column "
             f"names or data. Pass --header {grid.rows[start]} or --no-header."
@@ -130,13 +164,32 @@ def _find_header(head: list[tuple[str, ...]], grid: Grid, absent: set[str]) -> t
     return start, named
 
 
-def _is_wide(row: tuple[str, ...], used: list[int]) -> bool:
-    """Whether a row fills more cells than a title. R leaves the first name empty."""
-    return 2 * (1 + sum(bool(row[j]) for j in used[1:])) > len(used)
+def _matrix_has_header(
+    head: list[tuple[str, ...]], n: int, numeric: list[int], pairwise: bool
+) -> bool | None:
+    """Whether the first of n rows holds the names of a square matrix; None if there is none."""
+    if len(numeric) - n not in (0, 1):  # the names of the rows may be numbers too
+        return None
+    diagonal = [row[j] for row, j in zip(head, numeric[-n:])]
+    mirrored = all(head[0][j] == row[numeric[-n]] for row, j in zip(head, numeric[-n:]))
+    constant = n > 2 and len(set(diagonal)) == 1 and (pairwise or mirrored)
+    if constant or all(re.fullmatch("0[.,]?0*", cell) for cell in diagonal):
+        return False
+    across, down = [head[0][j] for j in numeric], [row[numeric[0]] for row in head]
+    return True if not is_number(down[0]) and across[: len(down)] == down else None
+
+
+def _begins_with_pair(grid: Grid, start: int, used: list[int], pairwise: bool) -> bool:
+    """Whether a row starts with two items that come again below it, which headings do not."""
+    keys = [grid.columns[j][start:] for j in used[:2]]
+    items = [column[0].as_py() for column in keys]
+    if len(used) < 3 or not all(items) or (all(map(is_number, items)) and not pairwise):
+        return False
+    return all(any(pc.index(column[1:], item).as_py() >= 0 for column in keys) for item in items)
 
 
 def _mostly_numbers(cells: tuple[str, ...], absent: set[str]) -> bool:
-    numbers = [bool(_is_number(cell)) for cell in cells if cell not in absent]
+    numbers = [bool(is_number(cell)) for cell in cells if cell not in absent]
     return any(numbers) and 2 * sum(numbers) >= len(numbers)
 
 
@@ -151,7 +204,7 @@ def _are_names(
     )
 
     def years(cells: list[str]) -> bool:
-        return all(re.fullmatch(r"(1[89]|20)\d\d", cell) for cell in cells)
+        return all(map(is_year, cells))
 
     if ordered and len(numbers) > 1 and years(numbers) and not years(below[: len(numbers)]):
         return True

@@ -9,10 +9,13 @@ from ..._runtime.arrays import Floats
 from ..messages import count, listing
 from . import suspects
 from .columns import can_name_rows, distinct_names, is_identifier, refuse_rising, resolve, row_names
-from .files import Grid, read_grid
+from .files import read_grid
+from .grid import Grid
+from .headings import Positions, is_class
 from .layout import find_table
-from .matrix import as_matrix, refuse_matrix
-from .numbers import Column, decimal_mark, parse
+from .matrix import as_matrix, option_for, to_distances
+from .numbers import Column, decimal_mark, is_readable, parse
+from .pairs import Pairs, find_pairs, pairs_matrix, value_column
 from .reading import Reading
 
 _LISTED = 80  # columns named in one note
@@ -32,10 +35,15 @@ class _Sheet(NamedTuple):
     label: Column | None
     chosen: list[str]
     excluded: list[str]
+    index_levels: list[str]
+    categories: list[str]
+
+    def usable(self) -> list[Column]:
+        return [c for c in self.columns if c.name not in self.excluded and is_readable(c.cells)]
 
 
-def _read(how: Reading, notes: list[str]) -> _Sheet:
-    grid = find_table(read_grid(how, notes), how, notes)
+def _read(how: Reading, notes: list[str], pairwise: bool = False) -> _Sheet:
+    grid = find_table(read_grid(how, notes), how, notes, pairwise)
     header = grid.names or []
     names = distinct_names(header)
     given = how.label is not None and (how.label != "none" or "none" in names)
@@ -45,6 +53,18 @@ def _read(how: Reading, notes: list[str]) -> _Sheet:
     if label in chosen:
         raise ValueError(f"{label} cannot be both the --label and one of the --columns.")
     wanted = set(chosen or names) - {label, *excluded}
+    index, categories = ([names[j] for j in which] for which in (grid.index, grid.categories))
+    for name, cells in zip(names, grid.columns):
+        if not is_readable(cells) and (name in wanted or name == label):
+            raise ValueError(
+                f"The column {name} holds {cells.type}, not one number or text in each cell. "
+                "Leave it out with --exclude."
+            )
+        if name in chosen and name in wanted and name in categories:
+            raise ValueError(
+                f"The column {name} is stored as categories, which are not quantities. Leave it "
+                "out of --columns, or store it as numbers."
+            )
     mark = decimal_mark(grid, how, {n: c for n, c in zip(names, grid.columns) if n in wanted})
     if mark == ",":
         notes.append("Numbers have decimal commas.")
@@ -63,17 +83,25 @@ def _read(how: Reading, notes: list[str]) -> _Sheet:
     # A column with neither a name nor a value is only a margin.
     columns = [c for c in columns if c.named or not _is_empty(c) or not any(header)]
     named_by = next((c for c in columns if c.name == label), None)
-    return _Sheet(grid, [c for c in columns if c is not named_by], named_by, chosen, excluded)
+    columns = [c for c in columns if c is not named_by]
+    return _Sheet(grid, columns, named_by, chosen, excluded, index, categories)
 
 
 def _is_empty(column: Column) -> bool:
     return not column.unread.any() and bool(np.isnan(column.values).all())
 
 
+def _identifies(sheet: _Sheet, column: Column, first: bool) -> bool:
+    return column.name in sheet.index_levels or is_identifier(
+        column, first, any(sheet.grid.names or [])
+    )
+
+
 def _reasons(sheet: _Sheet, how: Reading) -> dict[str, str]:
     """Why each column that is not a variable is left out."""
-    reasons, has_header = {}, any(sheet.grid.names or [])
+    reasons = {}
     bare_array = how.file.suffix.lower() == ".npy"
+    positions = Positions(sheet.columns)
     for column in sheet.columns:
         first = column is sheet.columns[0] and sheet.label is None
         if column.name in sheet.excluded or (sheet.chosen and column.name not in sheet.chosen):
@@ -84,8 +112,14 @@ def _reasons(sheet: _Sheet, how: Reading) -> dict[str, str]:
             continue
         elif column.is_text:
             reasons[column.name] = "as text"
-        elif not bare_array and is_identifier(column, first, has_header):
+        elif column.name in sheet.categories:
+            reasons[column.name] = "as categories"
+        elif not bare_array and _identifies(sheet, column, first):
             reasons[column.name] = "as an ID or row number"
+        elif "positions" not in how.keep and column in positions:
+            reasons[column.name] = "as a position (see --keep positions)"
+        elif "classes" not in how.keep and is_class(column):
+            reasons[column.name] = "as a class code (see --keep classes)"
     return reasons
 
 
@@ -95,10 +129,9 @@ def _choose_label(sheet: _Sheet, how: Reading, reasons: dict[str, str]) -> Colum
     has_header = any(sheet.grid.names or [])
     candidates = [
         c
-        for c in sheet.columns
+        for c in sheet.usable()
         if c.name in reasons
-        and c.name not in sheet.excluded
-        and (c.is_text or is_identifier(c, c is sheet.columns[0], has_header))
+        and (c.is_text or _identifies(sheet, c, c is sheet.columns[0]))
         and can_name_rows(c)
     ]
     # R's and pandas' unnamed row numbers say less than any other name.
@@ -111,7 +144,7 @@ def _choose_label(sheet: _Sheet, how: Reading, reasons: dict[str, str]) -> Colum
 def _square_part(sheet: _Sheet) -> tuple[Column | None, list[Column]] | None:
     """The row names and the columns of a matrix, if the table has the shape of one."""
     n = len(sheet.grid.rows)
-    columns = [c for c in sheet.columns if c.name not in sheet.excluded]
+    columns = sheet.usable()
     before, square = columns[:-n], columns[-n:]
     if len(square) < n or any(c.is_text for c in square) or any(not c.is_text for c in before[1:]):
         return None
@@ -122,15 +155,22 @@ def _heading(label: Column | None) -> str:
     return label.name if label is not None and label.named else "row"
 
 
-def load_distances(how: Reading) -> Data:
-    notes: list[str] = []
-    sheet = _read(how, notes)
+def _square_option(sheet: _Sheet) -> str | None:
+    if (part := _square_part(sheet)) is None:
+        return None
+    return option_for(part[1], row_names(part[0], sheet.grid.rows, []).to_pylist())
+
+
+def _from_square(sheet: _Sheet, option: str, notes: list[str]) -> Data:
     if (part := _square_part(sheet)) is None:
         numeric = sum(not column.is_text for column in sheet.columns)
         raise ValueError(
-            f"--distances needs a square matrix, but this has {count(len(sheet.grid.rows), 'row')} "
-            f"and {count(numeric, 'column')} of numbers."
+            f"{option} needs a square matrix, a triangle or a list of pairs, but this has "
+            f"{count(len(sheet.grid.rows), 'row')}, {count(numeric, 'column')} of numbers, and no "
+            "two columns that name the same items."
         )
+    if sheet.chosen:
+        raise ValueError(f"{option} takes --columns only for a list of pairs, not for a matrix.")
     label, columns = part
     if label is None and all(column.named for column in columns):
         notes.append("Rows are named by the header.")
@@ -138,11 +178,49 @@ def load_distances(how: Reading) -> Data:
     else:
         names = row_names(label, sheet.grid.rows, notes)
     suspects.refuse_unread(columns, names, sheet.grid.rows)
-    matrix = as_matrix(columns, names.to_pylist())
-    for i, j in np.argwhere(np.isnan(matrix))[:1].tolist():
-        raise ValueError(f"The distance between {names[i]} and {names[j]} is missing.")
-    notes.append(f"Using the distances between {len(matrix):,} items as they are.")
-    return Data(matrix, names, _heading(label), [], notes)
+    return Data(as_matrix(columns, names.to_pylist()), names, _heading(label), [], notes)
+
+
+def _from_pairs(sheet: _Sheet, pairs: Pairs, option: str, notes: list[str]) -> Data:
+    a, b = (key.name for key in pairs.keys)
+    others = [c for c in sheet.usable() if c.name not in (a, b)]
+    if sheet.chosen:
+        others = [c for c in others if c.name in sheet.chosen]
+    else:
+        has_header = any(sheet.grid.names or [])
+        others = [c for c in others if not (c.is_text or _is_empty(c) or c.named < has_header)]
+    column = value_column(others, option, bool(sheet.chosen))
+    notes.append(f"The pairs are named by {a} and {b}, and measured by {column.name}.")
+    return Data(pairs_matrix(pairs, column, sheet.grid.rows), pairs.items, "name", [], notes)
+
+
+def load_distances(how: Reading, *, similarities: bool = False) -> Data:
+    """The full matrix of distances, from a square, a triangle or a list of pairs."""
+    notes: list[str] = []
+    option = "--similarities" if similarities else "--distances"
+    sheet = _read(how, notes, pairwise=True)
+    expected = _square_part(sheet) is None
+    pairs = None if _square_option(sheet) else find_pairs(sheet.usable(), expected)
+    data = _from_pairs(sheet, pairs, option, notes) if pairs else _from_square(sheet, option, notes)
+    distances = to_distances(data.values, data.names.to_pylist(), similarities, notes)
+    return data._replace(values=distances)
+
+
+def _refuse_pairwise(sheet: _Sheet) -> None:
+    """Stop if the table compares items with each other, and holds no observations."""
+    if not sheet.chosen and (option := _square_option(sheet)):
+        other = "--similarities" if option == "--distances" else "--distances"
+        raise ValueError(
+            f"This looks like a matrix of {option[2:]}. Use fastclust cluster {option} (or "
+            f"fastclust cluster {other}). If its columns are variables, pass --observations."
+        )
+    if pairs := find_pairs(sheet.usable(), expected=False):
+        a, b = (key.name for key in pairs.keys)
+        raise ValueError(
+            f"This looks like a list of pairs: {a} and {b} name the same {len(pairs.items):,} "
+            "items. To cluster those, use fastclust cluster --distances (or --similarities). To "
+            "cluster the rows themselves, pass --observations."
+        )
 
 
 def load_table(how: Reading, *, keep_constant: bool = False) -> Data:
@@ -150,8 +228,8 @@ def load_table(how: Reading, *, keep_constant: bool = False) -> Data:
     notes: list[str] = []
     sheet = _read(how, notes)
     rows = sheet.grid.rows
-    if not how.observations and not sheet.chosen and (part := _square_part(sheet)):
-        refuse_matrix(part[1], row_names(part[0], rows, []).to_pylist())
+    if not how.observations:
+        _refuse_pairwise(sheet)
     reasons = _reasons(sheet, how)
     columns = [column for column in sheet.columns if column.name not in reasons]
     if not columns:

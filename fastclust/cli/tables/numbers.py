@@ -1,6 +1,7 @@
 """Turning columns of text into numbers."""
 
 import contextlib
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,11 +10,12 @@ import pyarrow.compute as pc
 
 from ..._runtime.arrays import Floats
 from ..messages import excerpt
-from .files import Grid, flags
+from .grid import Grid, flags
 from .reading import Reading
 
 MARKERS = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "..", "...", "…")
 
+_READABLE = (pa.types.is_string, pa.types.is_integer, pa.types.is_floating)
 _MINUS = "\u2212"
 _GAPS = " \u00a0\u202f'\u2019"  # between thousands, whatever the decimal mark
 _UNITS = "$€£%"
@@ -29,6 +31,11 @@ def _pattern(mark: str, between: str) -> str:
 _STYLES = {mark: _pattern(mark, other + _GAPS) for mark, other in _OTHER.items()}
 _BARE = "|".join(pattern[1:-1] for pattern in _STYLES.values())
 NUMBERLIKE = rf"^-?[{_UNITS}]? ?({_BARE})[{_GAPS}]?[{_UNITS}]?$"
+is_number = re.compile(NUMBERLIKE).match
+
+# What a spreadsheet shows for a failed formula, in any language, or for a column too narrow.
+_ERROR = r"^(#[^\s#]+[!?]|#GETTING_DATA|#{3,}|Err:[0-9]+)$"
+is_error = re.compile(_ERROR).match
 
 
 class Column(NamedTuple):
@@ -41,6 +48,17 @@ class Column(NamedTuple):
 
     def cell(self, row: Any) -> str:
         return excerpt(str(self.cells[int(row)].as_py()))
+
+
+def is_whole(values: Floats) -> bool:
+    """Whether there are numbers, and all are whole."""
+    values = values[~np.isnan(values)]
+    return len(values) > 0 and bool((values == np.floor(values)).all())
+
+
+def is_readable(cells: Any) -> bool:
+    """Whether a column holds text or numbers, unlike the lists and blobs of a Parquet file."""
+    return any(is_a(cells.type) for is_a in _READABLE)
 
 
 def _matches(cells: Any, pattern: str) -> Any:
@@ -84,7 +102,7 @@ def _without_unit(cells: Any) -> Any:
     return cells
 
 
-def _to_floats(cells: Any, mark: str | None) -> Floats:
+def to_floats(cells: Any, mark: str | None) -> Floats:
     """NaN where a cell is null or is not a number."""
     if mark != ",":
         with contextlib.suppress(pa.ArrowInvalid):
@@ -99,8 +117,10 @@ def _to_floats(cells: Any, mark: str | None) -> Floats:
 
 
 def _mostly_words(unread: Any, numbers: Floats) -> bool:
-    words = unread.filter(pa.array(~_matches(unread, NUMBERLIKE)))
-    if 2 * len(words) <= len(unread) + len(numbers):
+    words = unread.filter(pa.array(~_matches(unread, f"{NUMBERLIKE}|{_ERROR}")))
+    # Errors count neither way, so a column of nothing else is not passed over as text.
+    errors = _matches(unread, _ERROR).sum() if len(words) < len(unread) else 0
+    if 2 * len(words) <= len(unread) - errors + len(numbers):
         return False
     # Measurements can be outnumbered by one marker, such as "n.d." or "<0.5".
     return not len(numbers) or len(pc.unique(words)) > len(np.unique(numbers))
@@ -110,14 +130,16 @@ def parse(name: str, named: bool, cells: Any, mark: str | None, na: tuple[str, .
     is_text = False
     if pa.types.is_string(cells.type):
         absent = pc.is_in(cells, pa.array([*MARKERS, *na]))
-        values = _to_floats(pc.if_else(absent, None, cells), mark)
+        values = to_floats(pc.if_else(absent, None, cells), mark)
         unread = ~np.isfinite(values) & ~flags(absent)
         if unread.any():
             is_text = _mostly_words(cells.filter(pa.array(unread)), values[np.isfinite(values)])
+    elif not is_readable(cells):
+        values, unread = np.full(len(cells), np.nan), np.zeros(len(cells), bool)
     else:
         values = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
         unread = np.isinf(values)
     if na:  # -99 also stands for -99.0
-        codes = _to_floats(pa.array(na), mark)
+        codes = to_floats(pa.array(na), mark)
         values = np.where(np.isin(values, codes), np.nan, values)
     return Column(name, named, cells, values, unread, is_text)

@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from ..._runtime.arrays import Ints
 from ..messages import count, listing
-from .files import flags
-from .numbers import Column
+from .grid import flags
+from .numbers import Column, is_error
 
 _TOTAL = r"(?i)^(grand |sub-?)?(totals?|totale|totaal|sum|summe|gesamt)\s*(:|\(.*\))?$"
 _SUMMARY = r"(?i)^((grand |sub-?)?totals?\b.*|(mean|average|median|overall|all|sd):?)$"
@@ -58,11 +58,12 @@ def refuse_unread(columns: list[Column], names: pa.Array, rows: Ints) -> None:
     i = int(column.unread.argmax())
     word = str(column.cells[i].as_py())
     more = f" (nor {'is' if others == 1 else 'are'} {count(others, 'other cell')})" * bool(others)
+    what = "a spreadsheet's error cell, not a number" if is_error(word) else "not a finite number"
     marked = set(word) <= set("0123456789.,-") and set(word) & set(".,")
     remedy = "give the --decimal mark" if marked else f"pass --na {shlex.quote(word[:40])}"
     raise ValueError(
-        f"Row {rows[i]} ({names[i]}), column {column.name}: {column.cell(i)} is not a finite "
-        f"number{more}. Mend it, {remedy}, or give the column to --exclude or --label."
+        f"Row {rows[i]} ({names[i]}), column {column.name}: {column.cell(i)} is {what}{more}. "
+        f"Mend it, {remedy}, or give the column to --exclude or --label."
     )
 
 

@@ -1,0 +1,161 @@
+"""Lists of pairs: two columns that name items, and one that compares them."""
+
+import itertools
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..._runtime.arrays import Floats, Ints
+from ..._runtime.memory import require_memory
+from ..messages import count, listing
+from .columns import can_name_rows
+from .headings import phrase
+from .numbers import Column, is_whole
+from .suspects import refuse_unread
+
+_ITEM = re.compile(r"(.*\bid|item|node|sample) ?[12ab]|source|target|from|to|query|subject|[ij]")
+_MEASURES = {
+    "--distances": re.compile(r"\b(d|dist|distances?|dissimilarity)\b"),
+    "--similarities": re.compile(r"\b(r|rho|corr?|correlation|sim|similarity|p?ident(ity)?|ani)\b"),
+}
+
+
+class Pairs(NamedTuple):
+    keys: tuple[Column, Column]
+    items: Any  # Arrow strings, in the order of their first appearance
+    left: Ints  # for each row, positions in `items`
+    right: Ints
+
+    @property
+    def possible(self) -> int:
+        return len(self.items) * (len(self.items) - 1) // 2
+
+    def ordered(self) -> Ints:
+        return self.left * len(self.items) + self.right
+
+    def unordered(self, keep: Any = True) -> Ints:
+        """A number for each distinct pair of two different items."""
+        low, high = np.minimum(self.left, self.right), np.maximum(self.left, self.right)
+        return _distinct((low * len(self.items) + high)[(low != high) & keep])
+
+
+def _distinct(codes: Ints) -> Ints:
+    codes = np.sort(codes)  # np.unique hashes, which is much slower on millions of codes
+    return codes[np.diff(codes, prepend=-1) != 0]
+
+
+def _encode(a: Column, b: Column, most: int | None = None) -> Pairs:
+    cells = pa.concat_arrays([c.cells[:most].cast(pa.string()).fill_null("") for c in (a, b)])
+    coded = cells.take(np.arange(len(cells)).reshape(2, -1).T.ravel()).dictionary_encode()
+    left, right = coded.indices.to_numpy().astype(np.int64).reshape(-1, 2).T
+    return Pairs((a, b), coded.dictionary, left, right)
+
+
+def _is_evident(pairs: Pairs, others: list[Column], by_name: bool) -> bool:
+    """Whether the rows are pairs, and not observations with two columns of like categories."""
+    n, rows = len(pairs.items), len(pairs.left)
+    if n < 3 or 2 * n * n < rows:
+        return False
+    itself = pairs.left == pairs.right
+    distinct, found = len(_distinct(pairs.ordered())), len(pairs.unordered())
+    once = distinct >= 0.9 * rows
+    if by_name:
+        if n > 3 and found == pairs.possible and 2 * distinct >= rows:
+            return True
+        sides = (np.count_nonzero(np.bincount(side)) for side in (pairs.left, pairs.right))
+        return once and int(max(sides)) < rows and not any(map(_names_rows, others))
+    # Whole numbers may be scores or the points of a grid, so they must cover the pairs evenly.
+    ways = (distinct - itself.sum()) / max(found, 1)
+    even = ways == 1 or ways > 1.8
+    constant = not itself.any() or any(np.ptp(c.values[itself]) == 0 for c in others)
+    return once and even and constant and found >= 0.8 * pairs.possible
+
+
+def _names_rows(column: Column) -> bool:
+    return column.is_text and can_name_rows(column, 0.99)
+
+
+def find_pairs(columns: list[Column], expected: bool) -> Pairs | None:
+    """Two columns that draw on one set of items. Unless `expected`, they must leave no doubt."""
+    keys = [c for c in columns[:6] if c.is_text or is_whole(c.values[:1000])]
+    # Row numbers are no keys, and names are likelier keys than numbers are.
+    keys = [c for c in keys if c.named or c.is_text or not any(k.named for k in columns)]
+    couples = sorted(itertools.combinations(keys, 2), key=lambda c: -c[0].is_text - c[1].is_text)
+    found = []
+    for a, b in couples:
+        others = [c for c in columns if c is not a and c is not b]
+        if all(c.is_text for c in others):
+            continue
+        by_name = all(c.unread.any() or _ITEM.fullmatch(phrase(c.name)) for c in (a, b))
+        leading = a is keys[0] and b is keys[1] and not _names_rows(a)
+        if not by_name and not leading:
+            continue
+        # The first rows are enough to rule out most tables, however long they are.
+        pairs = _encode(a, b, 10_000)
+        if not (by_name or expected) and 0.8 * pairs.possible > len(a.values):
+            continue
+        if not np.intersect1d(pairs.left, pairs.right).size and not expected:
+            continue
+        pairs = _encode(a, b)
+        left, right = (np.bincount(side, minlength=len(pairs.items)) > 0 for side in pairs[2:])
+        shared = (left & right).sum()
+        if 2 * shared >= min(left.sum(), right.sum()) and _is_evident(pairs, others, by_name):
+            return pairs
+        if shared and expected:
+            found.append(pairs)
+    return max(found, key=lambda pairs: len(pairs.items), default=None)
+
+
+def value_column(columns: list[Column], option: str, chosen: bool) -> Column:
+    """The one of several columns of numbers that `option` asks for."""
+    if not columns:
+        raise ValueError("The list of pairs has no column of numbers. Check --columns.")
+    headed = [c for c in columns if _MEASURES[option].search(phrase(c.name))]
+    column = (headed or columns)[0]
+    # With no headings, the value comes straight after the names, unless that looks like a count.
+    is_count = is_whole(column.values) and not all(is_whole(c.values) for c in columns)
+    if len(headed or columns) > 1 and (column.named or chosen or is_count):
+        raise ValueError(
+            f"The pairs have several columns of numbers: {listing([c.name for c in columns])}. "
+            "Choose one with --columns."
+        )
+    for other, heading in _MEASURES.items():
+        if not (chosen or headed) and heading.search(phrase(column.name)):
+            raise ValueError(
+                f"The column {column.name} is headed like {other[2:]}. Pass {other}, or confirm "
+                f'{option} with --columns "{column.name}".'
+            )
+    return column
+
+
+def pairs_matrix(pairs: Pairs, column: Column, rows: Ints) -> Floats:
+    """The values as a square, with NaN where a pair is given only the other way round."""
+    items, n, known = pairs.items, len(pairs.items), ~np.isnan(column.values)
+    if (blank := pc.index(items, "").as_py()) >= 0:
+        row = rows[((pairs.left == blank) | (pairs.right == blank)).argmax()]
+        raise ValueError(f"Row {row} lacks one of its two names. Mend it, or --skip-row {row}.")
+    refuse_unread([column], pairs.keys[0].cells, rows)
+    # Pairs are counted first, because the square of a sparse list would not fit in memory.
+    low, high = np.divmod(pairs.unordered(known), n)
+    if absent := pairs.possible - len(low):
+        i = int((np.bincount(np.append(low, high), minlength=n) < n - 1).argmax())
+        j = np.setdiff1d(np.arange(n), np.concatenate([[i], high[low == i], low[high == i]]))[0]
+        raise ValueError(
+            f"The pair {items[i]} and {items[j]} has no value. {count(n, 'item')} make "
+            f"{count(pairs.possible, 'pair')}, and the list lacks {absent:,}. Give each a value."
+        )
+    require_memory(32 * n * n, "The matrix of these pairs")
+    cells, values, rows = pairs.ordered()[known], column.values[known], rows[known]
+    matrix = np.full(n * n, np.nan)
+    matrix[cells] = values
+    for at in np.flatnonzero(matrix[cells] != values)[:1]:
+        other = np.flatnonzero((cells == cells[at]) & (values != values[at]))[0]
+        i, j = divmod(int(cells[at]), n)
+        raise ValueError(
+            f"The pair {items[i]} and {items[j]} has {values[at]} in row {rows[at]}, but "
+            f"{values[other]} in row {rows[other]}. Remove one, or give it to --skip-row."
+        )
+    return matrix.reshape(n, n)
