@@ -145,6 +145,10 @@ def test_faulty_lists(fail, text, message):
     assert re.search(message, fail("cluster d.csv --distances"))
 
 
+def test_an_incomplete_list_with_a_column_of_text_is_still_one(file):
+    assert_points_to("--distances", file(listed(ONE_WAY[:20], "", form="{0},{1},{2},{2}/9\n")))
+
+
 def test_a_sparse_list_is_refused_without_its_square(file):
     ends = np.random.default_rng(0).integers(20_000, size=(50_000, 2))
     how = file("".join(f"g{i}\tg{j}\t0.5\n" for i, j in ends))
@@ -207,6 +211,16 @@ def test_what_else_a_matrix_may_have(file, outline):
     assert_distances(load_distances(file(outlined(outline, NAMES, " ", wrap=4))))
     for top in ("# made today\n8\n", "\t".join(["", *NAMES]) + "\n"):
         assert_distances(load_distances(file(top + outlined(outline, NAMES, "\t"))))
+
+
+def test_an_uneven_square_is_not_taken_for_observations(file):
+    assert_points_to("--distances", file("8\n" + outlined("square", NAMES, " ", D + np.tril(D))))
+
+
+@pytest.mark.parametrize("text", ["4\na\nb 1\nc 2\nd 1 2 3\n", "4\na 0 1 2\nb 1 0 3\nc 2 3 0\n"])
+def test_a_count_that_does_not_match_is_named(file, text):
+    with pytest.raises(ValueError, match="Row 1 counts 4 items"):
+        load_distances(file(text))
 
 
 def test_a_triangle_of_integers_needs_its_count(file):

@@ -72,7 +72,7 @@ SAME = {
     "aligned by tabs": TABS.replace("A\t", "A\t\t").replace("e\t", "e\t\t\t"),
     "comments": COMMENTS + CLEAN,
     "comments, tabs": COMMENTS + TABS,
-    "comments among the rows": CLEAN.replace("\n", "\n# checked, twice\n#ok\n"),
+    "comments among the rows": CLEAN.replace("\n", "\n# checked, twice\n#ok\n#seen, fine\n"),
     "comment with numbers": "# range,1,10\n" + CLEAN,
     "header with a hash": "# Made from a file\n#OTU ID" + TABS.removeprefix("name"),
     "header in a comment": COMMENTS + "# " + CLEAN,

@@ -12,7 +12,7 @@ from .grid import HEAD, Grid, flags
 from .numbers import MARKERS, is_error, is_number
 from .preamble import is_wide, is_year, preamble_length, without_comments
 from .reading import Reading
-from .triangles import unfold
+from .triangles import refuse_miscount, unfold
 
 
 def find_table(grid: Grid, how: Reading, notes: list[str], pairwise: bool) -> Grid:
@@ -28,6 +28,8 @@ def find_table(grid: Grid, how: Reading, notes: list[str], pairwise: bool) -> Gr
     if grid.names is None:
         grid = without_comments(_without_blanks(grid, how), how.header, notes)
         matrix = None if how.observations or how.header else unfold(grid, notes)
+        if pairwise and not (matrix or how.header):
+            refuse_miscount(grid)
         grid = matrix or _split_header(grid, how, notes, pairwise)
     if len(grid.rows) < 2:
         raise ValueError(

@@ -27,14 +27,16 @@ def option_for(columns: list[Column], names: list[str]) -> str | None:
     diagonal, several = matrix.diagonal(), len(matrix) > 2
     mirrored = all(c.named for c in columns) and {c.name for c in columns} == set(names)
     symmetric = np.allclose(matrix, matrix.T, equal_nan=True)
-    if not (np.abs(diagonal) > 1e-8).any():
-        return "--distances" if mirrored or (symmetric and not (matrix < 0).any()) else None
+    rest = matrix[~np.eye(len(matrix), dtype=bool)]
+    noise = _ROUNDING * np.fmax.reduce(np.abs(matrix), axis=None)
+    # Values that were measured both ways can differ, but the diagonal still stands apart.
+    if not (np.abs(diagonal) > (noise if symmetric else 1e-8)).any():
+        apart = several and not diagonal.any() and (rest > 0).all()
+        return "--distances" if mirrored or apart or (symmetric and not (rest < 0).any()) else None
+    apart = several and np.ptp(diagonal) <= noise and (rest < diagonal.min() - noise).all()
     greatest = not (matrix > diagonal[:, None]).any()
-    # Values that were measured both ways differ a little, unlike those of a table of counts.
-    close = several and np.ptp(diagonal) == 0 and np.allclose(matrix, matrix.T, 0.2, 0, True)
-    if (symmetric and (several or mirrored)) or (greatest and (mirrored or close)):
-        return "--similarities"
-    return None
+    similar = apart or (symmetric and several) or (mirrored and (symmetric or greatest))
+    return "--similarities" if similar else None
 
 
 def _own_similarity(matrix: Floats, names: list[str], notes: list[str]) -> float:

@@ -117,7 +117,7 @@ def to_floats(cells: Any, mark: str | None) -> Floats:
 
 
 def _mostly_words(unread: Any, numbers: Floats) -> bool:
-    words = unread.filter(pa.array(~_matches(unread, f"{NUMBERLIKE}|{_ERROR}")))
+    words = unread.filter(pa.array(~_matches(unread, f"^({NUMBERLIKE}|{_ERROR})")))
     # Errors count neither way, so a column of nothing else is not passed over as text.
     errors = _matches(unread, _ERROR).sum() if len(words) < len(unread) else 0
     if 2 * len(words) <= len(unread) - errors + len(numbers):

@@ -54,59 +54,56 @@ def _encode(a: Column, b: Column, most: int | None = None) -> Pairs:
     return Pairs((a, b), coded.dictionary, left, right)
 
 
-def _is_evident(pairs: Pairs, others: list[Column], by_name: bool) -> bool:
+def _could_begin_list(head: Pairs, rows: int, others: list[Column], by_name: bool) -> bool:
+    """What the first rows can show. That rules out most tables, however long they are."""
+    if 2 * len(_distinct(head.ordered())) < len(head.left):
+        return False
+    if by_name:
+        return bool(np.isin(head.left, head.right).any())
+    # On a grid of points the values along the diagonal vary, unlike those of items with themselves.
+    itself = np.flatnonzero(head.left == head.right)
+    constant = not len(itself) or any(np.ptp(c.values[itself]) == 0 for c in others)
+    return constant and 0.8 * head.possible <= rows
+
+
+def _is_evident(pairs: Pairs, by_name: bool, rows_named: bool) -> bool:
     """Whether the rows are pairs, and not observations with two columns of like categories."""
     n, rows = len(pairs.items), len(pairs.left)
-    if n < 3 or 2 * n * n < rows:
+    sides = [int(np.count_nonzero(np.bincount(side))) for side in (pairs.left, pairs.right)]
+    if n < 3 or 2 * (sum(sides) - n) < min(sides):  # the two columns share too few items
         return False
-    itself = pairs.left == pairs.right
     distinct, found = len(_distinct(pairs.ordered())), len(pairs.unordered())
     once = distinct >= 0.9 * rows
     if by_name:
-        if n > 3 and found == pairs.possible and 2 * distinct >= rows:
-            return True
-        sides = (np.count_nonzero(np.bincount(side)) for side in (pairs.left, pairs.right))
-        return once and int(max(sides)) < rows and not any(map(_names_rows, others))
-    # Whole numbers may be scores or the points of a grid, so they must cover the pairs evenly.
-    ways = (distinct - itself.sum()) / max(found, 1)
-    even = ways == 1 or ways > 1.8
-    constant = not itself.any() or any(np.ptp(c.values[itself]) == 0 for c in others)
-    return once and even and constant and found >= 0.8 * pairs.possible
-
-
-def _names_rows(column: Column) -> bool:
-    return column.is_text and can_name_rows(column, 0.99)
+        complete = found == pairs.possible and (once or (n > 3 and 2 * distinct >= rows))
+        return complete or (once and max(sides) < rows and not rows_named)
+    # Whole numbers may be scores, so they must cover the pairs evenly: one way, or both.
+    ways = (distinct - np.count_nonzero(pairs.left == pairs.right)) / max(found, 1)
+    return once and bool(ways == 1 or ways > 1.8) and found >= 0.8 * pairs.possible
 
 
 def find_pairs(columns: list[Column], expected: bool) -> Pairs | None:
     """Two columns that draw on one set of items. Unless `expected`, they must leave no doubt."""
     keys = [c for c in columns[:6] if c.is_text or is_whole(c.values[:1000])]
-    # Row numbers are no keys, and names are likelier keys than numbers are.
-    keys = [c for c in keys if c.named or c.is_text or not any(k.named for k in columns)]
-    couples = sorted(itertools.combinations(keys, 2), key=lambda c: -c[0].is_text - c[1].is_text)
-    found = []
-    for a, b in couples:
-        others = [c for c in columns if c is not a and c is not b]
-        if all(c.is_text for c in others):
-            continue
+    if any(c.named for c in columns):  # a column of numbers with no heading only counts the rows
+        keys = [c for c in keys if c.named or c.is_text]
+    likely = []
+    for i, j in itertools.combinations(range(len(keys)), 2):
+        a, b = keys[i], keys[j]
+        others = [c for c in columns if not (c is a or c is b or c.is_text)]
         by_name = all(c.unread.any() or _ITEM.fullmatch(phrase(c.name)) for c in (a, b))
-        leading = a is keys[0] and b is keys[1] and not _names_rows(a)
-        if not by_name and not leading:
+        if not others or not (by_name or j == 1):
             continue
-        # The first rows are enough to rule out most tables, however long they are.
-        pairs = _encode(a, b, 10_000)
-        if not (by_name or expected) and 0.8 * pairs.possible > len(a.values):
-            continue
-        if not np.intersect1d(pairs.left, pairs.right).size and not expected:
+        plausible = _could_begin_list(_encode(a, b, 10_000), len(a.values), others, by_name)
+        if not (plausible or expected):
             continue
         pairs = _encode(a, b)
-        left, right = (np.bincount(side, minlength=len(pairs.items)) > 0 for side in pairs[2:])
-        shared = (left & right).sum()
-        if 2 * shared >= min(left.sum(), right.sum()) and _is_evident(pairs, others, by_name):
+        rows_named = any(c.is_text and can_name_rows(c, 0.99) for c in keys[:i])
+        if plausible and _is_evident(pairs, by_name, rows_named):
             return pairs
-        if shared and expected:
-            found.append(pairs)
-    return max(found, key=lambda pairs: len(pairs.items), default=None)
+        if expected and np.isin(pairs.left, pairs.right).any():
+            likely.append(pairs)
+    return max(likely, key=lambda pairs: len(pairs.items), default=None)
 
 
 def value_column(columns: list[Column], option: str, chosen: bool) -> Column:

@@ -47,6 +47,10 @@ def without_comments(grid: Grid, header: int | None, notes: list[str]) -> Grid:
         else:
             is_data = grid.fits(i) and grid.sep != " " and any(map(is_number, row[1:]))
             drop[i] = i < top or not is_data
+    # "#A1" may be a name, so such a row is only a comment if it is neither whole nor has numbers.
+    for i in np.flatnonzero(marked & ~spaced & np.isin(grid.rows, list(grid.ragged))).tolist():
+        if i > top and not grid.fits(i) and not any(map(is_number, grid.ragged[grid.rows[i]])):
+            drop[i] = True
     drop &= grid.rows != header
     if drop.any():
         notes.append(f"Skipped as comments: row {listing(grid.rows[drop].tolist())}.")
@@ -77,6 +81,8 @@ def _rows(grid: Grid) -> Iterator[tuple[str, ...]]:
 def preamble_length(grid: Grid) -> int:
     """How many rows can be passed over before the header is looked for."""
     used = range(min(len(grid.columns), _SHOWN))
+    # Prose shows itself by its length. Until the first row of numbers, keep track of the first
+    # full row, the last row of prose, and the first row after that which could be a header.
     first, after_prose, prose = None, None, -1
     for i, row in enumerate(_rows(grid)):
         if not grid.fits(i):

@@ -45,6 +45,16 @@ def _count(lines: list[list[str]]) -> int:
     return next((int(cell) for cell in alone if cell.isdecimal()), 0)
 
 
+def refuse_miscount(grid: Grid) -> None:
+    """Stop at a file that begins with a count, but did not unfold into a matrix of that size."""
+    n = _count(_lines(grid, 0, 1))
+    if n and (len(grid.ragged) > 1 or len(grid.rows) <= n):
+        raise ValueError(
+            f"Row {grid.rows[0]} counts {n:,} items, but the rows below are not a square or a "
+            "triangle of that size. Look for a lost row or value."
+        )
+
+
 def _is_worth_a_look(grid: Grid) -> bool:
     """A quick test, so that an ordinary table is never taken apart cell by cell."""
     height, width = len(grid.rows), len(grid.columns)
