@@ -7,8 +7,6 @@ from typing import Any
 
 import click
 
-from .tables.reading import Rows
-
 Decorator = Callable[[Any], Any]
 
 # Listed here because importing the library's own list would make --help slow.
@@ -26,14 +24,18 @@ def _value(name: str, metavar: str, text: str, **more: Any) -> Decorator:
     return click.option(name, metavar=metavar, help=text, **more)
 
 
-def _ranges(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> tuple[Rows, ...]:
-    ranges = []
+def _rows(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> tuple[int, ...]:
+    """Every row of each range. Seven digits keep a slip of the finger from filling the memory."""
+    rows: list[int] = []
     for part in (part for value in given for part in value.split(",")):
-        found = re.fullmatch(r"\s*(\d+)\s*(?:-\s*(\d+)\s*)?", part)
-        ranges.append(Rows(int(found[1]), int(found[2] or found[1])) if found else Rows(0, 0))
-        if not 1 <= ranges[-1].first <= ranges[-1].last:
-            raise click.BadParameter(f'"{part}" is neither a row, from 1, nor a range like 3-10.')
-    return tuple(ranges)
+        found = re.fullmatch(r"\s*(\d+)\s*(?:-\s*(\d{1,7})\s*)?", part)
+        first, last = (int(found[1]), int(found[2] or found[1])) if found else (0, 0)
+        if not 1 <= first <= last:
+            raise click.BadParameter(
+                f'"{part}" is neither a row, from 1, nor a range like 3-10, up to 9999999.'
+            )
+        rows += range(first, last + 1)
+    return tuple(rows)
 
 
 def target(*names: str, help: str, **more: Any) -> Decorator:
@@ -86,9 +88,7 @@ _READING = [
     _value("--sheet", "NAME", "The sheet of a workbook."),
     _value("--header", "ROW", "The row with the column names, counted from 1.", type=_ROW),
     _flag("--no-header", "The first row is data."),
-    _value(
-        "--skip-row", "ROWS", "Ignore rows, such as 2 or 3-10.", callback=_ranges, multiple=True
-    ),
+    _value("--skip-row", "ROWS", "Ignore rows, such as 2 or 3-10.", callback=_rows, multiple=True),
     _value("--sep", "CHAR", 'The separator between columns, or "tab" or "space".'),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     _value("--encoding", "NAME", "The encoding of a text file, such as cp1250."),

@@ -76,8 +76,8 @@ def test_skip_row_takes_ranges(run, fail):
     line = f"cluster '{INPUTS}/clean.tsv' -k 2 --skip-row"
     kept = pd.read_csv(io.StringIO(run(f"{line} 3-5 --skip-row 7,9").stdout))["name"]
     assert kept.tolist() == ["north_1", "north_3", "north_4"]
-    assert "past the last row" in fail(f"{line} 3-99999999999")
-    for wrong in ("5-3", "0", "x"):
+    assert "past the last row" in fail(f"{line} 3-9999")
+    for wrong in ("5-3", "0", "x", "3-99999999999"):
         assert "range like 3-10" in fail(f"{line} {wrong}")
 
 
@@ -178,6 +178,21 @@ def test_two_columns_of_names_or_integers_are_not_always_pairs(file, columns):
     assert data.values[:, -1].tolist() == frame["z"].tolist()
 
 
+@pytest.mark.parametrize("games", [BOTH_WAYS, BOTH_WAYS[::2] + BOTH_WAYS[1:20:2], ONE_WAY * 2])
+def test_games_between_teams_are_observations(file, games):
+    frame = pd.DataFrame([(NAMES[i], NAMES[j]) for i, j in games], columns=["home", "away"])
+    frame[["goals", "shots", "cards"]] = np.random.default_rng(0).poisson(
+        [2, 12, 0.3], (len(games), 3)
+    )
+    assert load_table(file(frame.to_csv(index=False))).variables == ["goals", "shots", "cards"]
+
+
+def test_a_square_of_observations_is_no_matrix(file):
+    frame = pd.DataFrame(np.random.default_rng(0).random((8, 8)).round(2), NAMES, list("abcdefgh"))
+    for top in ("", "8\n"):
+        assert load_table(file(top + frame.to_csv())).values.tolist() == frame.to_numpy().tolist()
+
+
 OUTLINES = {
     "square": lambda i: slice(None),
     "lower": lambda i: slice(i),
@@ -200,6 +215,11 @@ def outlined(outline, names, sep, values=D, wrap=99):
 @pytest.mark.parametrize(("top", "wrap"), [("", 99), ("   8\n", 99), ("8\n", 4), ("8\n", 3)])
 def test_squares_and_triangles(file, outline, names, sep, top, wrap):
     how = file(top + outlined(outline, names, sep, wrap=wrap))
+    if names is NUMBERS and outline in ("lower", "upper") and not top:
+        for load in (load_distances, load_table):
+            with pytest.raises(ValueError, match=r"name or a value\. Put the number of items"):
+                load(how)
+        return
     assert_distances(load_distances(how), names or list("12345678"))
     assert_points_to("--distances", how)
 
@@ -208,9 +228,16 @@ def test_squares_and_triangles(file, outline, names, sep, top, wrap):
 def test_what_else_a_matrix_may_have(file, outline):
     spaced = [name.replace("_", " no") for name in NAMES]
     assert_distances(load_distances(file("8\n" + outlined(outline, spaced, " "))), spaced)
-    assert_distances(load_distances(file(outlined(outline, NAMES, " ", wrap=4))))
+    with pytest.raises(ValueError, match="If they wrap, put the number of items"):
+        load_distances(file(outlined(outline, NAMES, " ", wrap=4)))
     for top in ("# made today\n8\n", "\t".join(["", *NAMES]) + "\n"):
         assert_distances(load_distances(file(top + outlined(outline, NAMES, "\t"))))
+
+
+def test_text_may_stand_on_either_side_of_a_square(file):
+    frame = pd.DataFrame(D, columns=NAMES).assign(name=NAMES, note="seen")
+    assert_distances(load_distances(how := file(frame.to_csv(index=False))))
+    assert_points_to("--distances", how)
 
 
 def test_an_uneven_square_is_not_taken_for_observations(file):

@@ -1,1 +1,1 @@
-"""From a file to numbers: `files`, `layout`, `numbers`, `columns` and `load`, in that order."""
+"""From a file to numbers: `files`, `layout` and `sheet`, and then `load` or `distances`."""

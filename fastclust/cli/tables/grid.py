@@ -1,5 +1,6 @@
 """The cells of a file, before anything is known about them."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,7 +9,6 @@ import pyarrow as pa
 from ..._runtime.arrays import Ints
 
 HEAD = 60  # the rows in which the header is looked for
-PREAMBLE = 2000  # the most rows, comments aside, that are searched for the start of a table
 
 
 @dataclass(frozen=True)
@@ -29,13 +29,20 @@ class Grid:
         mask = pa.array(keep)
         return replace(self, columns=[c.filter(mask) for c in self.columns], rows=self.rows[keep])
 
-    def cells(self, start: int, stop: int, width: int | None = None) -> list[tuple[str, ...]]:
-        return list(zip(*(column[start:stop].to_pylist() for column in self.columns[:width])))
+    def cells(self, start: int, stop: int) -> list[tuple[str, ...]]:
+        return list(zip(*(column[start:stop].to_pylist() for column in self.columns)))
 
-    def fits(self, i: int) -> bool:
-        """Whether the row at position i has a cell for each column, and nothing beyond."""
-        cells, width = self.ragged.get(self.rows[i]), len(self.columns)
-        return cells is None or (len(cells) >= width and not any(cells[width:]))
+    def lines(self, start: int = 0) -> Iterator[Sequence[str]]:
+        """Each row at the length that it has in the file. Few rows are converted at a time."""
+        while start < len(self.rows):
+            stop = start + min(start + 2, HEAD)
+            for row, cells in zip(self.rows[start:stop].tolist(), self.cells(start, stop)):
+                yield self.ragged.get(row, cells)
+            start = stop
+
+    def fits(self, line: Sequence[str]) -> bool:
+        """Whether a line has a cell for each column, and nothing beyond."""
+        return len(line) >= len(self.columns) and not any(line[len(self.columns) :])
 
 
 def flags(array: Any) -> Any:

@@ -8,7 +8,7 @@ from .numbers import Column, is_whole
 
 _NUMBER = r"( (no|nr|num|number|idx|index|encoded))?"
 _CLASS = re.compile(
-    rf"(?P<qualifier>.* )?(\w*(class|type|group)|label|target|cluster|category|grp)"
+    rf"(.* )?(\w*(class|type|group)|label|target|cluster|category|grp)"
     rf"(s|es)?{_NUMBER}"
 )
 _CODE = re.compile(r"(.* )?(bar)?code|code .*")
@@ -51,7 +51,7 @@ def is_class(column: Column) -> bool:
         return False
     values = column.values[~np.isnan(column.values)]
     few, whole = 2 * len(np.unique(values)) <= len(values), is_whole(values)
-    if code or (headed and (few or (whole and not headed["qualifier"]))):
+    if (code and whole) or ((headed or code) and few):
         return True
     if whole and (headed or few):  # "treated group" may head a column of counts
         raise _ask(column, "a code for a class", "classes")
@@ -75,6 +75,9 @@ class Positions:
         words = phrase(column.name)
         if _SEQUENCE.fullmatch(words):
             return is_whole(column.values)
+        alone = not self.on_sequence and len(self.points) == 1
+        if alone and words in ("start", "begin", "end", "stop") and self._is_point(column):
+            raise _ask(column, "a position", "positions")
         length = _LENGTH.fullmatch(words)
         if not length or len(self.points) < 2 or not is_whole(column.values):
             return self._is_point(column)

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,9 +11,9 @@ import pyarrow.compute as pc
 from ..messages import count, excerpt, listing
 from .grid import HEAD, Grid, flags
 from .numbers import MARKERS, is_error, is_number
-from .preamble import is_wide, is_year, preamble_length, without_comments
+from .preamble import comments, headings, is_year, table_start
 from .reading import Reading
-from .triangles import refuse_miscount, unfold
+from .triangles import unfold
 
 
 def find_table(grid: Grid, how: Reading, notes: list[str], pairwise: bool) -> Grid:
@@ -21,16 +22,12 @@ def find_table(grid: Grid, how: Reading, notes: list[str], pairwise: bool) -> Gr
     `pairwise` says that the file is known to compare items with each other.
     """
     if how.skip_row:
-        if (last := max(rows.last for rows in how.skipped)) > len(grid.rows):
+        if (last := max(how.skip_row)) > len(grid.rows):
             raise ValueError(f"--skip-row {last} is past the last row, {len(grid.rows)}.")
-        grid = grid.take(~how.skips(grid.rows))
-        notes.append(f"Skipped as asked: row {listing(how.skipped, 20)}.")
+        grid = grid.take(~np.isin(grid.rows, how.skip_row))
+        notes.append(f"Skipped as asked: row {listing(sorted(how.skip_row), 20)}.")
     if grid.names is None:
-        grid = without_comments(_without_blanks(grid, how), how.header, notes)
-        matrix = None if how.observations or how.header else unfold(grid, notes)
-        if pairwise and not (matrix or how.header):
-            refuse_miscount(grid)
-        grid = matrix or _split_header(grid, how, notes, pairwise)
+        grid = _from_cells(grid, how, notes, pairwise)
     if len(grid.rows) < 2:
         raise ValueError(
             f"{how.file.name} has {count(len(grid.rows), 'row')} of data; at least 2 are needed."
@@ -38,54 +35,57 @@ def find_table(grid: Grid, how: Reading, notes: list[str], pairwise: bool) -> Gr
     return grid
 
 
-def _without_blanks(grid: Grid, how: Reading) -> Grid:
+def _from_cells(grid: Grid, how: Reading, notes: list[str], pairwise: bool) -> Grid:
     filled = np.array([flags(pc.not_equal(column, "")) for column in grid.columns])
     beyond = [row for row, cells in grid.ragged.items() if any(cells)]
-    if not filled.any():
+    if not len(used := np.flatnonzero(filled.any(axis=1))):
         raise ValueError(f"{how.file.name} is empty.")
-    width = np.flatnonzero(filled.any(axis=1))[-1] + 1
-    grid = replace(grid, columns=grid.columns[:width])
-    return grid.take(filled.any(axis=0) | np.isin(grid.rows, beyond))
-
-
-def _split_header(grid: Grid, how: Reading, notes: list[str], pairwise: bool) -> Grid:
-    width = len(grid.columns)
-    if not len(grid.rows):
+    grid = replace(grid, columns=grid.columns[: used[-1] + 1])
+    grid = grid.take(filled.any(axis=0) | np.isin(grid.rows, beyond))
+    remarks = comments(grid)
+    plain = grid.take(~np.isin(grid.rows, remarks))
+    if not len(plain.rows):
         raise ValueError(f"{how.file.name} holds only comments.")
-    if how.no_header:
-        start, named = 0, False
-    elif how.header is not None:
-        if how.header not in grid.rows:
-            raise ValueError(f"--header {how.header} names a row that is empty or skipped.")
-        start, named = int(grid.rows.searchsorted(how.header)), True
-    else:
-        start, named = _find_header(grid, {*MARKERS, *how.na}, pairwise)
+    matrix = None if how.observations or how.header else unfold(plain, pairwise)
+    first = plain.rows[0]
+    if not (matrix or how.no_header):
+        first = how.header or grid.rows[table_start(grid, used, remarks)]
+    if len(remarks := remarks[remarks != first]):  # a header may start with # too
+        notes.append(f"Skipped as comments: row {listing(remarks.tolist())}.")
+    grid = grid.take(~np.isin(grid.rows, remarks))
+    return matrix or _split_header(grid, first, how, notes, pairwise)
+
+
+def _split_header(grid: Grid, first: int, how: Reading, notes: list[str], pairwise: bool) -> Grid:
+    if first not in grid.rows:
+        raise ValueError(f"--header {first} names a row that is empty or skipped.")
+    start = int(grid.rows.searchsorted(first))
     if start:
         notes.append(
             f"Skipped above the header: row {listing(grid.rows[:start].tolist())} "
             f"({excerpt(next(filter(None, grid.cells(0, 1)[0]), ''))})."
         )
-    names = [column[start].as_py() if named else "" for column in grid.columns]
-    header = grid.ragged.get(grid.rows[start], names)
-    grid = grid.take(np.arange(len(grid.rows)) >= start)
-    if not named:
+    grid = grid.take(grid.rows >= first)
+    named = not how.no_header and (bool(how.header) or _has_header(grid, how, pairwise, start > 0))
+    names, width = [""] * len(grid.columns), len(grid.columns)
+    if named:
+        names = headings(next(grid.lines()), grid)
+        grid = grid.take(grid.rows > first)
+    else:
         notes.append("The table has no header, so its first row is data (see --header).")
-    elif len(header) == width - 1:
+    if len(names) == width - 1:
         _check_short_header(grid)
-        names = ["", *header]
+        names = ["", *names]
         notes.append("The header is one name short, as R writes it: it starts at column 2.")
-    elif not grid.fits(0):
-        _refuse_length(grid, 0)
-    grid = grid.take(np.arange(len(grid.rows)) >= named)
-    for i in np.flatnonzero(np.isin(grid.rows, list(grid.ragged))).tolist():
-        if not grid.fits(i):
-            _refuse_length(grid, i)
-    return replace(grid, names=names)
+    _check_length(grid, first, names)
+    for row in grid.rows[np.isin(grid.rows, list(grid.ragged))].tolist():
+        _check_length(grid, row, grid.ragged[row])
+    return replace(grid, names=names[:width])
 
 
 def _check_short_header(grid: Grid) -> None:
     """Stop if the rows are longer than the header only because a cell was split in two."""
-    rows = grid.cells(1, HEAD)
+    rows = grid.cells(0, HEAD)
     if grid.sep == "," and _could_be_split_numbers(rows):
         raise ValueError(
             "The header is one name short. If commas mark decimals, separate the columns by "
@@ -103,67 +103,53 @@ def _could_be_split_numbers(rows: list[tuple[str, ...]]) -> bool:
     return any(left and right for left, right in itertools.pairwise(whole))
 
 
-def _refuse_length(grid: Grid, i: int) -> None:
-    cells = grid.ragged[row := grid.rows[i]]
-    raise ValueError(
-        f"Row {row} ({excerpt(cells[0])}) has {count(len(cells), 'cell')}, but most rows have "
-        f"{len(grid.columns)}. Mend it, pass --skip-row {row}, or give the right --sep or --header."
-    )
+def _check_length(grid: Grid, row: int, cells: Sequence[str]) -> None:
+    if not grid.fits(cells):
+        raise ValueError(
+            f"Row {row} ({excerpt(cells[0])}) has {count(len(cells), 'cell')}, but most rows have "
+            f"{len(grid.columns)}. Mend it, pass --skip-row {row}, or give the right --sep or "
+            "--header."
+        )
 
 
-def _find_header(grid: Grid, absent: set[str], pairwise: bool) -> tuple[int, bool]:
-    """The table's first row, and whether it holds names."""
-    passed = preamble_length(grid)
-    grid = grid.take(np.arange(len(grid.rows)) >= passed)
-    start, named = _judge_first_rows(grid, absent, pairwise, passed > 0)
-    return passed + start, named
-
-
-def _judge_first_rows(
-    grid: Grid, absent: set[str], pairwise: bool, titled: bool
-) -> tuple[int, bool]:
+def _has_header(grid: Grid, how: Reading, pairwise: bool, titled: bool) -> bool:
+    """Whether the first row holds names. `titled` says that other rows stood above it."""
     head = grid.cells(0, HEAD)
-    absent = absent | {cell for row in head for cell in row if "#" in cell and is_error(cell)}
+    errors = (cell for row in head for cell in row if "#" in cell and is_error(cell))
+    absent = {*MARKERS, *how.na, *errors}
     columns = list(zip(*head))
     used = [j for j, column in enumerate(columns) if any(column)]
-    start = next((i for i, row in enumerate(head) if is_wide(row, used)), 0)
-    # In a narrow table a title with a comma is wide too, but a blank row sets it apart.
-    if start + 2 < len(head) and grid.rows[start + 1] > grid.rows[start] + 1:
-        title, following = ([head[i][j] for j in used] for i in (start, start + 1))
-        start += not title[-1] and all(following[1:]) and not any(map(is_number, following))
-    numeric = [j for j in used if _mostly_numbers(columns[j][start + 1 :], absent)]
+    numeric = [j for j in used if _mostly_numbers(columns[j][1:], absent)]
     if not numeric:
-        return start, True
+        return True
 
     def split(row: tuple[str, ...]) -> tuple[list[str], list[str]]:
         cells = [row[j] for j in numeric if row[j] not in absent]
         return [c for c in cells if is_number(c)], [c for c in cells if not is_number(c)]
 
-    # A full row above sparse rows of numbers is the header, however few names it has.
-    start = next((max(i - 1, 0) for i in range(1, start) if len(split(head[i])[0]) > 1), start)
-    (numbers, words), (numbers_below, words_below) = split(head[start]), split(head[start + 1])
+    (numbers, words), (numbers_below, words_below) = split(head[0]), split(head[1])
     if words and len(words_below) > len(numbers_below) and len(words_below) * 2 > len(numeric):
-        row = grid.rows[start + 1]
+        row = grid.rows[1]
         raise ValueError(
             f"Row {row} has words such as {excerpt(words_below[0])} where numbers belong. If it "
             f"holds the column names, pass --header {row}; if units or a note, --skip-row {row}."
         )
     if not numbers or len(words) >= len(numbers):
-        return start, True
-    named = _matrix_has_header(head[start:], len(grid.rows) - start, numeric, pairwise)
+        return True
+    named = _matrix_has_header(head, len(grid.rows), numeric, pairwise)
     if named is not None:
-        return start, named
-    if _begins_with_pair(grid, start, used, pairwise):
-        return start, False
-    corner = head[start][used[0]]
-    below = [row[j] for row in head[start + 1 :] for j in numeric]
+        return named
+    if _begins_with_pair(grid, used, pairwise):
+        return False
+    corner = head[0][used[0]]
+    below = [row[j] for row in head[1:] for j in numeric]
     named = _are_names(numbers, below, corner, beside_words=bool(words) or numeric != used)
-    if named is None or ((start or titled) and not named):
+    if named is None or (titled and not named):
         raise ValueError(
-            f"Row {grid.rows[start]} ({listing([c for c in head[start] if c], 4)}) could be column "
-            f"names or data. Pass --header {grid.rows[start]} or --no-header."
+            f"Row {grid.rows[0]} ({listing([c for c in head[0] if c], 4)}) could be column "
+            f"names or data. Pass --header {grid.rows[0]} or --no-header."
         )
-    return start, named
+    return named
 
 
 def _matrix_has_header(
@@ -181,9 +167,9 @@ def _matrix_has_header(
     return True if not is_number(down[0]) and across[: len(down)] == down else None
 
 
-def _begins_with_pair(grid: Grid, start: int, used: list[int], pairwise: bool) -> bool:
+def _begins_with_pair(grid: Grid, used: list[int], pairwise: bool) -> bool:
     """Whether a row starts with two items that come again below it, which headings do not."""
-    keys = [grid.columns[j][start:] for j in used[:2]]
+    keys = [grid.columns[j] for j in used[:2]]
     items = [column[0].as_py() for column in keys]
     if len(used) < 3 or not all(items) or (all(map(is_number, items)) and not pairwise):
         return False

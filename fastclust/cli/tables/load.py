@@ -1,103 +1,31 @@
 """From a file to a named table of finite numbers, with notes on each decision."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from ..._runtime.arrays import Floats
 from ..messages import count, listing
 from . import suspects
-from .columns import can_name_rows, distinct_names, is_identifier, refuse_rising, resolve, row_names
-from .files import read_grid
-from .grid import Grid
+from .columns import can_name_rows, is_identifier, refuse_rising, row_names
+from .distances import load_distances, refuse_pairwise
 from .headings import Positions, is_class
-from .layout import find_table
-from .matrix import as_matrix, option_for, to_distances
-from .numbers import Column, decimal_mark, is_readable, parse
-from .pairs import Pairs, find_pairs, pairs_matrix, value_column
+from .numbers import Column
 from .reading import Reading
+from .sheet import Data, Sheet, heading, is_empty, read_sheet
+
+__all__ = ["Data", "load_distances", "load_table"]
 
 _LISTED = 80  # columns named in one note
 
 
-class Data(NamedTuple):
-    values: Floats
-    names: Any  # of the rows, as Arrow strings
-    label: str  # the heading for those
-    variables: list[str]
-    notes: list[str]
-
-
-class _Sheet(NamedTuple):
-    grid: Grid
-    columns: list[Column]  # all but the label, if that was given
-    label: Column | None
-    chosen: list[str]
-    excluded: list[str]
-    index_levels: list[str]
-    categories: list[str]
-
-    def usable(self) -> list[Column]:
-        return [c for c in self.columns if c.name not in self.excluded and is_readable(c.cells)]
-
-
-def _read(how: Reading, notes: list[str], pairwise: bool = False) -> _Sheet:
-    grid = find_table(read_grid(how, notes), how, notes, pairwise)
-    header = grid.names or []
-    names = distinct_names(header)
-    given = how.label is not None and (how.label != "none" or "none" in names)
-    label = resolve((how.label or "",), names, "--label")[0] if given else None
-    chosen = resolve(how.columns, names, "--columns")
-    excluded = resolve(how.exclude, names, "--exclude")
-    if label in chosen:
-        raise ValueError(f"{label} cannot be both the --label and one of the --columns.")
-    wanted = set(chosen or names) - {label, *excluded}
-    index, categories = ([names[j] for j in which] for which in (grid.index, grid.categories))
-    for name, cells in zip(names, grid.columns):
-        if not is_readable(cells) and (name in wanted or name == label):
-            raise ValueError(
-                f"The column {name} holds {cells.type}, not one number or text in each cell. "
-                "Leave it out with --exclude."
-            )
-        if name in chosen and name in wanted and name in categories:
-            raise ValueError(
-                f"The column {name} is stored as categories, which are not quantities. Leave it "
-                "out of --columns, or store it as numbers."
-            )
-    mark = decimal_mark(grid, how, {n: c for n, c in zip(names, grid.columns) if n in wanted})
-    if mark == ",":
-        notes.append("Numbers have decimal commas.")
-
-    def parse_all() -> list[Column]:
-        triples = zip(names, header, grid.columns)
-        return [parse(name, bool(head), cells, mark, how.na) for name, head, cells in triples]
-
-    columns = parse_all()
-    if "totals" not in how.keep:
-        relevant = [c for c in columns if c.name in wanted or c.is_text or c.name == label]
-        if (total := suspects.totals_row(relevant, grid.rows)) is not None:
-            notes.append(f"Row {grid.rows[total]} holds totals, and is left out.")
-            grid = grid.take(grid.rows != grid.rows[total])
-            columns = parse_all()
-    # A column with neither a name nor a value is only a margin.
-    columns = [c for c in columns if c.named or not _is_empty(c) or not any(header)]
-    named_by = next((c for c in columns if c.name == label), None)
-    columns = [c for c in columns if c is not named_by]
-    return _Sheet(grid, columns, named_by, chosen, excluded, index, categories)
-
-
-def _is_empty(column: Column) -> bool:
-    return not column.unread.any() and bool(np.isnan(column.values).all())
-
-
-def _identifies(sheet: _Sheet, column: Column, first: bool) -> bool:
+def _identifies(sheet: Sheet, column: Column, first: bool) -> bool:
     return column.name in sheet.index_levels or is_identifier(
         column, first, any(sheet.grid.names or [])
     )
 
 
-def _reasons(sheet: _Sheet, how: Reading) -> dict[str, str]:
+def _reasons(sheet: Sheet, how: Reading) -> dict[str, str]:
     """Why each column that is not a variable is left out."""
     reasons = {}
     bare_array = how.file.suffix.lower() == ".npy"
@@ -106,7 +34,7 @@ def _reasons(sheet: _Sheet, how: Reading) -> dict[str, str]:
         first = column is sheet.columns[0] and sheet.label is None
         if column.name in sheet.excluded or (sheet.chosen and column.name not in sheet.chosen):
             reasons[column.name] = "as asked"
-        elif _is_empty(column):
+        elif is_empty(column):
             reasons[column.name] = "as empty"
         elif sheet.chosen:
             continue
@@ -123,7 +51,7 @@ def _reasons(sheet: _Sheet, how: Reading) -> dict[str, str]:
     return reasons
 
 
-def _choose_label(sheet: _Sheet, how: Reading, reasons: dict[str, str]) -> Column | None:
+def _choose_label(sheet: Sheet, how: Reading, reasons: dict[str, str]) -> Column | None:
     if how.label is not None:
         return sheet.label
     has_header = any(sheet.grid.names or [])
@@ -141,95 +69,13 @@ def _choose_label(sheet: _Sheet, how: Reading, reasons: dict[str, str]) -> Colum
     return label
 
 
-def _square_part(sheet: _Sheet) -> tuple[Column | None, list[Column]] | None:
-    """The row names and the columns of a matrix, if the table has the shape of one."""
-    n = len(sheet.grid.rows)
-    columns = sheet.usable()
-    before, square = columns[:-n], columns[-n:]
-    if len(square) < n or any(c.is_text for c in square) or any(not c.is_text for c in before[1:]):
-        return None
-    return sheet.label or next(iter(before), None), square
-
-
-def _heading(label: Column | None) -> str:
-    return label.name if label is not None and label.named else "row"
-
-
-def _square_option(sheet: _Sheet) -> str | None:
-    if (part := _square_part(sheet)) is None:
-        return None
-    return option_for(part[1], row_names(part[0], sheet.grid.rows, []).to_pylist())
-
-
-def _from_square(sheet: _Sheet, option: str, notes: list[str]) -> Data:
-    if (part := _square_part(sheet)) is None:
-        numeric = sum(not column.is_text for column in sheet.columns)
-        raise ValueError(
-            f"{option} needs a square matrix, a triangle or a list of pairs, but this has "
-            f"{count(len(sheet.grid.rows), 'row')}, {count(numeric, 'column')} of numbers, and no "
-            "two columns that name the same items."
-        )
-    if sheet.chosen:
-        raise ValueError(f"{option} takes --columns only for a list of pairs, not for a matrix.")
-    label, columns = part
-    if label is None and all(column.named for column in columns):
-        notes.append("Rows are named by the header.")
-        names = pa.array([column.name for column in columns])
-    else:
-        names = row_names(label, sheet.grid.rows, notes)
-    suspects.refuse_unread(columns, names, sheet.grid.rows)
-    return Data(as_matrix(columns, names.to_pylist()), names, _heading(label), [], notes)
-
-
-def _from_pairs(sheet: _Sheet, pairs: Pairs, option: str, notes: list[str]) -> Data:
-    a, b = (key.name for key in pairs.keys)
-    others = [c for c in sheet.usable() if c.name not in (a, b)]
-    if sheet.chosen:
-        others = [c for c in others if c.name in sheet.chosen]
-    else:
-        has_header = any(sheet.grid.names or [])
-        others = [c for c in others if not (c.is_text or _is_empty(c) or c.named < has_header)]
-    column = value_column(others, option, bool(sheet.chosen))
-    notes.append(f"The pairs are named by {a} and {b}, and measured by {column.name}.")
-    return Data(pairs_matrix(pairs, column, sheet.grid.rows), pairs.items, "name", [], notes)
-
-
-def load_distances(how: Reading, *, similarities: bool = False) -> Data:
-    """The full matrix of distances, from a square, a triangle or a list of pairs."""
-    notes: list[str] = []
-    option = "--similarities" if similarities else "--distances"
-    sheet = _read(how, notes, pairwise=True)
-    expected = _square_part(sheet) is None
-    pairs = None if _square_option(sheet) else find_pairs(sheet.usable(), expected)
-    data = _from_pairs(sheet, pairs, option, notes) if pairs else _from_square(sheet, option, notes)
-    distances = to_distances(data.values, data.names.to_pylist(), similarities, notes)
-    return data._replace(values=distances)
-
-
-def _refuse_pairwise(sheet: _Sheet) -> None:
-    """Stop if the table compares items with each other, and holds no observations."""
-    if not sheet.chosen and (option := _square_option(sheet)):
-        other = "--similarities" if option == "--distances" else "--distances"
-        raise ValueError(
-            f"This looks like a matrix of {option[2:]}. Use fastclust cluster {option} (or "
-            f"fastclust cluster {other}). If its columns are variables, pass --observations."
-        )
-    if pairs := find_pairs(sheet.usable(), expected=False):
-        a, b = (key.name for key in pairs.keys)
-        raise ValueError(
-            f"This looks like a list of pairs: {a} and {b} name the same {len(pairs.items):,} "
-            "items. To cluster those, use fastclust cluster --distances (or --similarities). To "
-            "cluster the rows themselves, pass --observations."
-        )
-
-
 def load_table(how: Reading, *, keep_constant: bool = False) -> Data:
     """The variables, filled in and log-transformed if asked, but not standardised."""
     notes: list[str] = []
-    sheet = _read(how, notes)
+    sheet = read_sheet(how, notes)
     rows = sheet.grid.rows
     if not how.observations:
-        _refuse_pairwise(sheet)
+        refuse_pairwise(sheet)
     reasons = _reasons(sheet, how)
     columns = [column for column in sheet.columns if column.name not in reasons]
     if not columns:
@@ -245,7 +91,7 @@ def load_table(how: Reading, *, keep_constant: bool = False) -> Data:
     if "codes" not in how.keep:
         suspects.refuse_codes(columns)
     values = np.column_stack([column.values for column in columns])
-    data = Data(values, names, _heading(label), [column.name for column in columns], notes)
+    data = Data(values, names, heading(label), [column.name for column in columns], notes)
     data = _fill_or_drop(data, how.missing)
     constant = np.array([column.min() == column.max() for column in data.values.T])
     if constant.all():

@@ -6,7 +6,7 @@ from ..._runtime.arrays import Floats
 from ..messages import count
 from .numbers import Column
 
-_ROUNDING = 1e-3  # as a share of the diagonal's value; 99.95% identity with itself passes
+ROUNDING = 1e-3  # as a share of the diagonal's value; 99.95% identity with itself passes
 
 
 def as_matrix(columns: list[Column], names: list[str]) -> Floats:
@@ -28,7 +28,7 @@ def option_for(columns: list[Column], names: list[str]) -> str | None:
     mirrored = all(c.named for c in columns) and {c.name for c in columns} == set(names)
     symmetric = np.allclose(matrix, matrix.T, equal_nan=True)
     rest = matrix[~np.eye(len(matrix), dtype=bool)]
-    noise = _ROUNDING * np.fmax.reduce(np.abs(matrix), axis=None)
+    noise = ROUNDING * np.fmax.reduce(np.abs(matrix), axis=None)
     # Values that were measured both ways can differ, but the diagonal still stands apart.
     if not (np.abs(diagonal) > (noise if symmetric else 1e-8)).any():
         apart = several and not diagonal.any() and (rest > 0).all()
@@ -44,7 +44,7 @@ def _own_similarity(matrix: Floats, names: list[str], notes: list[str]) -> float
     diagonal = matrix.diagonal()
     if np.isnan(diagonal).all():
         low, high = np.nanmin(matrix), np.nanmax(matrix)
-        is_ratio = low >= -1 - _ROUNDING and high <= 1 + _ROUNDING
+        is_ratio = low >= -1 - ROUNDING and high <= 1 + ROUNDING
         if not is_ratio and not (low >= 0 and 50 < high <= 100):
             raise ValueError(
                 f"The similarities run from {low:g} to {high:g}, and none shows the top of their "
@@ -53,7 +53,7 @@ def _own_similarity(matrix: Floats, names: list[str], notes: list[str]) -> float
         notes.append(f"No item is compared with itself; that is taken as {1 if is_ratio else 100}.")
         return 1.0 if is_ratio else 100.0
     i, j = np.nanargmin(diagonal), np.nanargmax(diagonal)
-    if diagonal[j] - diagonal[i] > _ROUNDING * abs(diagonal[j]):
+    if diagonal[j] - diagonal[i] > ROUNDING * abs(diagonal[j]):
         raise ValueError(
             f"--similarities needs one value along the diagonal, but {names[i]} has "
             f"{diagonal[i]:g} with itself and {names[j]} has {diagonal[j]:g}. Rescale them, as "
@@ -64,7 +64,7 @@ def _own_similarity(matrix: Floats, names: list[str], notes: list[str]) -> float
 
 def _from_similarities(matrix: Floats, names: list[str], notes: list[str]) -> Floats:
     top = _own_similarity(matrix, names, notes)
-    for i, j in np.argwhere(matrix > top + _ROUNDING * abs(top))[:1]:
+    for i, j in np.argwhere(matrix > top + ROUNDING * abs(top))[:1]:
         raise ValueError(
             f"{names[i]} and {names[j]} have {matrix[i, j]:g}, more than the {top:g} of an item "
             "with itself. If these are distances, pass --distances."

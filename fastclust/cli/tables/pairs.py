@@ -16,6 +16,10 @@ from .headings import phrase
 from .numbers import Column, is_whole
 from .suspects import refuse_unread
 
+# A list may lack or repeat one pair in ten and still count as complete, so that its fault is named.
+_NEARLY = 0.9
+_GLANCE = 10_000  # so many rows rule out most tables, however long they are
+
 _ITEM = re.compile(r"(.*\bid|item|node|sample) ?[12ab]|source|target|from|to|query|subject|[ij]")
 _MEASURES = {
     "--distances": re.compile(r"\b(d|dist|distances?|dissimilarity)\b"),
@@ -36,14 +40,14 @@ class Pairs(NamedTuple):
     def ordered(self) -> Ints:
         return self.left * len(self.items) + self.right
 
-    def unordered(self, keep: Any = True) -> Ints:
-        """A number for each distinct pair of two different items."""
+    def unordered(self) -> Ints:
+        """A number for each row that is the same either way round; -1 for an item with itself."""
         low, high = np.minimum(self.left, self.right), np.maximum(self.left, self.right)
-        return _distinct((low * len(self.items) + high)[(low != high) & keep])
+        return np.where(low == high, -1, low * len(self.items) + high)
 
 
 def _distinct(codes: Ints) -> Ints:
-    codes = np.sort(codes)  # np.unique hashes, which is much slower on millions of codes
+    codes = np.sort(codes[codes >= 0])  # np.unique hashes, which is much slower on millions
     return codes[np.diff(codes, prepend=-1) != 0]
 
 
@@ -54,52 +58,59 @@ def _encode(a: Column, b: Column, most: int | None = None) -> Pairs:
     return Pairs((a, b), coded.dictionary, left, right)
 
 
-def _could_begin_list(head: Pairs, rows: int, others: list[Column], by_name: bool) -> bool:
-    """What the first rows can show. That rules out most tables, however long they are."""
-    if 2 * len(_distinct(head.ordered())) < len(head.left):
+def _agrees(pairs: Pairs, measures: list[Column]) -> bool:
+    """Whether some column has like values in rows that name the same two items."""
+    codes = pairs.unordered()
+    order = codes.argsort()
+    again = np.flatnonzero((np.diff(codes[order]) == 0) & (codes[order[1:]] >= 0))
+    if len(again) < 3:  # one or two may be mistakes
+        return True
+    # Unrelated values differ by about one standard deviation, and seldom by less than a third.
+    ordered = (np.nan_to_num(c.values[order], posinf=0, neginf=0) for c in measures)
+    return any(np.abs(np.diff(values)[again]).mean() < values.std() / 3 for values in ordered)
+
+
+def _could_be_list(pairs: Pairs, measures: list[Column], by_name: bool) -> bool:
+    """What the first rows can show: shared items, few repeats, and values that belong to a pair."""
+    shared = np.isin(pairs.left, pairs.right).any()
+    if not shared or 2 * len(_distinct(pairs.ordered())) < len(pairs.left):
         return False
-    if by_name:
-        return bool(np.isin(head.left, head.right).any())
-    # On a grid of points the values along the diagonal vary, unlike those of items with themselves.
-    itself = np.flatnonzero(head.left == head.right)
-    constant = not len(itself) or any(np.ptp(c.values[itself]) == 0 for c in others)
-    return constant and 0.8 * head.possible <= rows
+    return (by_name and len(measures) == 1) or _agrees(pairs, measures)
 
 
-def _is_evident(pairs: Pairs, by_name: bool, rows_named: bool) -> bool:
+def _is_list(pairs: Pairs, measures: list[Column], by_name: bool, rows_named: bool) -> bool:
     """Whether the rows are pairs, and not observations with two columns of like categories."""
     n, rows = len(pairs.items), len(pairs.left)
-    sides = [int(np.count_nonzero(np.bincount(side))) for side in (pairs.left, pairs.right)]
-    if n < 3 or 2 * (sum(sides) - n) < min(sides):  # the two columns share too few items
+    sides = [np.count_nonzero(np.bincount(side)) for side in (pairs.left, pairs.right)]
+    shares_half = 2 * (sum(sides) - n) >= min(sides)
+    if n < 3 or not shares_half or not _could_be_list(pairs, measures, by_name):
         return False
-    distinct, found = len(_distinct(pairs.ordered())), len(pairs.unordered())
-    once = distinct >= 0.9 * rows
-    if by_name:
-        complete = found == pairs.possible and (once or (n > 3 and 2 * distinct >= rows))
-        return complete or (once and max(sides) < rows and not rows_named)
-    # Whole numbers may be scores, so they must cover the pairs evenly: one way, or both.
-    ways = (distinct - np.count_nonzero(pairs.left == pairs.right)) / max(found, 1)
-    return once and bool(ways == 1 or ways > 1.8) and found >= 0.8 * pairs.possible
+    found, distinct = len(_distinct(pairs.unordered())), len(_distinct(pairs.ordered()))
+    complete = found >= _NEARLY * pairs.possible and distinct >= _NEARLY * rows
+    if not by_name:  # whole numbers may be scores or coordinates, so they must leave no doubt
+        itself = np.count_nonzero(pairs.left == pairs.right)
+        return complete and itself in (0, n)
+    return complete or not (rows_named or max(sides) == rows)
 
 
 def find_pairs(columns: list[Column], expected: bool) -> Pairs | None:
     """Two columns that draw on one set of items. Unless `expected`, they must leave no doubt."""
-    keys = [c for c in columns[:6] if c.is_text or is_whole(c.values[:1000])]
+    keys = [c for c in columns[:6] if c.is_text or is_whole(c.values[:_GLANCE])]
     if any(c.named for c in columns):  # a column of numbers with no heading only counts the rows
-        keys = [c for c in keys if c.named or c.is_text]
+        columns, keys = ([c for c in cs if c.named or c.is_text] for cs in (columns, keys))
     likely = []
-    for i, j in itertools.combinations(range(len(keys)), 2):
-        a, b = keys[i], keys[j]
-        others = [c for c in columns if not (c is a or c is b or c.is_text)]
+    for (i, a), (j, b) in itertools.combinations(enumerate(keys), 2):
+        measures = [c for c in columns if not (c is a or c is b or c.is_text)]
         by_name = all(c.unread.any() or _ITEM.fullmatch(phrase(c.name)) for c in (a, b))
-        if not others or not (by_name or j == 1):
+        if not measures or not (by_name or j == 1):
             continue
-        plausible = _could_begin_list(_encode(a, b, 10_000), len(a.values), others, by_name)
-        if not (plausible or expected):
+        head = _encode(a, b, _GLANCE)
+        too_few = not by_name and len(a.values) < _NEARLY * head.possible
+        if not expected and (too_few or not _could_be_list(head, measures, by_name)):
             continue
         pairs = _encode(a, b)
         rows_named = any(c.is_text and can_name_rows(c, 0.99) for c in keys[:i])
-        if plausible and _is_evident(pairs, by_name, rows_named):
+        if _is_list(pairs, measures, by_name, rows_named):
             return pairs
         if expected and np.isin(pairs.left, pairs.right).any():
             likely.append(pairs)
@@ -136,7 +147,7 @@ def pairs_matrix(pairs: Pairs, column: Column, rows: Ints) -> Floats:
         raise ValueError(f"Row {row} lacks one of its two names. Mend it, or --skip-row {row}.")
     refuse_unread([column], pairs.keys[0].cells, rows)
     # Pairs are counted first, because the square of a sparse list would not fit in memory.
-    low, high = np.divmod(pairs.unordered(known), n)
+    low, high = np.divmod(_distinct(pairs.unordered()[known]), n)
     if absent := pairs.possible - len(low):
         i = int((np.bincount(np.append(low, high), minlength=n) < n - 1).argmax())
         j = np.setdiff1d(np.arange(n), np.concatenate([[i], high[low == i], low[high == i]]))[0]

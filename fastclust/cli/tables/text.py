@@ -2,23 +2,24 @@
 
 import csv
 import fileinput
+import itertools
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..messages import listing
-from .grid import PREAMBLE, Grid, text_columns
+from .grid import HEAD, Grid, text_columns
 from .numbers import is_number
 from .reading import Reading
 
-# "#1" and "# 1" are names. A line such as "#A1" may be one too, if the table has no other rows.
-_MARKED = re.compile(r"#(?! ?\d)")
-_COMMENT = re.compile(r"#(?! ?\d)($|#|\s)")
+# The separator and the width come from so many lines: few enough that a table of four rows outvotes
+# its preamble, and enough that three faulty rows do not outvote the table.
+_VOTERS = 7
 
 # Among all encodings, a few accented names are too little to go on: "Größe" is taken for Korean.
 _ENCODINGS = ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be"]
@@ -53,100 +54,115 @@ def _decode(how: Reading, notes: list[str]) -> str:
         raise ValueError(f"{how.file.name} holds NUL bytes: it is damaged, or needs an --encoding.")
     if not how.encoding and "1252" in encoding and not text.isascii():
         notes.append("Read as Windows-1252 text; if names look wrong, give the --encoding.")
-    return text.removeprefix("\ufeff")
+    text = text.removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def _first_lines(text: str, how: Reading, comment: re.Pattern[str]) -> list[str]:
-    """Enough of the lines that could belong to the table to get past a preamble."""
-    lines: list[str] = []
-    size = 0
-    for row, found in enumerate(re.finditer(r"([^\r\n]*)(?:\r\n?|\n|$)", text), 1):
-        line = found[1]
-        if line.strip() and not (comment.match(line) or how.skips(row) or row < (how.header or 0)):
-            lines.append(line + "\n")
-            size += len(line)
-        if len(lines) >= PREAMBLE or (size > 1 << 20 and len(lines) > 4):
-            break
-    return lines
+def _backwards(text: str, skipped: set[int]) -> Iterator[str]:
+    row, end = text.count("\n") + 1, len(text)
+    while end >= 0:
+        start = text.rfind("\n", 0, end)
+        if row not in skipped and text[start + 1 : end].strip(",;| \t"):
+            yield text[start + 1 : end]
+        row, end = row - 1, start
 
 
-def _separator(lines: list[str], how: Reading) -> str:
+def _last_lines(text: str, how: Reading) -> list[str]:
+    """The end of the file, which no preamble reaches. Lines with # count if there is no other."""
+    skipped = set(how.skip_row)
+    plain = (line for line in _backwards(text, skipped) if not line.startswith("#"))
+    lines = list(itertools.islice(plain, HEAD))
+    if len(lines) < 2:
+        lines = list(itertools.islice(_backwards(text, skipped), HEAD))
+    if not lines:
+        raise ValueError(f"{how.file.name} is empty.")
+    return lines[::-1]
+
+
+def _numbers(cells: Iterable[str]) -> int:
+    return sum(bool(is_number(cell.strip())) for cell in cells)
+
+
+def _numbers_in(line: str) -> int:
+    return _numbers(re.split(r'[,;|\t "]', line[:1000]))
+
+
+def _is_spaced(line: str, sep: str) -> bool:
+    """Whether spaces separate the numbers of a line. Usually they are only part of its names."""
+    words = [word for word in line.split(" ") if word]
+    by_spaces, by_sep = _numbers(words), _numbers(line.split(sep) if sep in line else [])
+    if 0 < by_sep < line.count(sep) and sep in ",|":  # these occur inside numbers and names too
+        return by_spaces > max(by_sep, len(words) / 2)
+    return not by_sep and by_spaces > 0 and len(words) > 1
+
+
+def _separator(text: str, how: Reading) -> str:
     if how.sep is not None:
         sep = _SEPARATORS.get(how.sep, how.sep)
         if len(sep.encode()) != 1:
             raise ValueError(f'--sep must be one character, "tab" or "space", not "{how.sep}".')
         return sep
-    if lines and (declared := re.match(r"sep=([,;\t|])\s*$", lines[0])):  # Excel's convention
+    if declared := re.match(r"sep=([,;\t|])\s*\n", text):  # Excel's convention
         return declared[1]
     from clevercsv import Detector
 
-    # The last lines with digits are the least likely to be a preamble. Detection is slow, so it
-    # sees only their beginnings.
-    last = [line for line in lines if re.search(r"\d", line)][-8:] or lines[:8]
-    last = [re.sub(r'"[^"]*"', "0", line)[:1000].replace('"', "").strip(" \n") for line in last]
-    sample = re.sub(" +", " ", "\n".join(last))
-    plain, spaced = (Detector().detect(sample, delimiters=among) for among in (",;\t|", ",;\t "))
-    sep = (plain and plain.delimiter) or "\t"  # none is found in a single column
-    if spaced and spaced.delimiter == " " and _spaces_free_numbers(last, sep):
+    lines = sorted(_last_lines(text, how), key=_numbers_in)[-_VOTERS:]
+    lines = [line for line in lines if _numbers_in(line)] or lines
+    # Detection is slow, so it sees only the beginnings of lines.
+    lines = [re.sub(r'"[^"]*"', "0", line)[:1000].replace('"', "") for line in lines]
+    dialect = Detector().detect("\n".join(lines), delimiters=",;\t|")
+    sep = (dialect and dialect.delimiter) or "\t"  # none is found in a single column
+    spaced = [_is_spaced(line, sep) for line in lines if " " in line or sep in line]
+    if 2 * sum(spaced) > len(spaced):
         return " "
-    if plain is None:
+    if dialect is None:
         raise ValueError("The separator between columns is unclear. Give it with --sep.")
     return sep
 
 
-def _spaces_free_numbers(lines: list[str], sep: str) -> bool:
-    """Names hold spaces too, so spaces only separate where `sep` leaves numbers stuck in text."""
-    cells = [cell.strip() for line in lines for cell in line.split(sep)[1:] or [line]]
-    stuck = any(not is_number(cell) and any(map(is_number, cell.split())) for cell in cells)
-    by_spaces, by_sep = (
-        sum(bool(is_number(cell.strip())) for line in lines for cell in line.split(mark))
-        for mark in (" ", sep)
-    )
-    return stuck and by_spaces > by_sep
+def _single_spaces(text: str) -> str:
+    """One space between cells, and none around a line. Quoted cells stay as they are."""
+    whole = pa.scalar(text.replace("\t", " "), pa.large_string())
+    return str(pc.replace_substring_regex(whole, r'(?m)^ +| +$|("[^"\n]*")|( ) +', r"\1\2"))
+
+
+def _close_comments(text: str, sep: str) -> str:
+    """Drop a quotation mark that a comment leaves open, or it would swallow the rows below."""
+
+    def close(line: re.Match[str]) -> str:
+        before, _, after = line[0].rpartition('"')
+        return before + after if before.endswith(sep) and line[0].count('"') % 2 else line[0]
+
+    return re.sub(r"\n#.*", close, "\n" + text)[1:] if "#" in text else text
 
 
 def _split(lines: Iterable[str], sep: str) -> list[list[str]]:
     return [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=sep)]
 
 
-def _usual_length(rows: list[list[str]]) -> tuple[int, int]:
-    """How many rows have the table's width, and that width."""
-    lengths = [len(row) for row in rows]
-    counts = Counter(lengths)
-    # A table can be shorter than its preamble, but is most of what follows its own first row.
-    tables = [
-        n for n, times in counts.items() if times > max(2, (len(rows) - lengths.index(n)) / 2)
-    ]
-    width = max(tables) if tables else max(counts, key=lambda n: (counts[n], n))
-    return counts[width], width
+def _without_runs(cells: list[str]) -> list[str]:
+    """The cells if a run of tabs counts as one. A tab at the start is an empty corner."""
+    return cells[:1] + [cell for cell in cells[1:] if cell]
 
 
-def _without_runs(cells: list[str], sep: str) -> list[str]:
-    """The cells if a run of separators counts as one. A tab at the start is an empty corner."""
-    return [cell for j, cell in enumerate(cells) if cell or (j == 0 and sep == "\t")]
-
-
-def _width(lines: list[str], sep: str) -> tuple[int, bool]:
-    """The number of columns, and whether it counts a run of blanks as one separator."""
-    rows = _split(lines, sep)
-    agree, width = _usual_length(rows)
-    if sep in "\t ":
-        agree_packed, packed = _usual_length([_without_runs(row, sep) for row in rows])
-        if agree_packed > agree or (sep == " " and agree_packed >= agree - 1):
-            return max(packed, 1), True
-    return width, False
+def _width(lines: list[str], sep: str) -> int:
+    """The length that the rows with most numbers agree on, with or without their runs of tabs."""
+    rows = sorted(_split(lines, sep), key=lambda row: _numbers(row[:1000]))[-_VOTERS:]
+    rows = [row for row in rows if _numbers(row)] or rows
+    votes = Counter(map(len, rows))
+    if sep == "\t":
+        votes |= Counter(len(_without_runs(row)) for row in rows)
+    return max(votes, key=lambda width: (votes[width], width))
 
 
 def read_text(how: Reading, notes: list[str]) -> Grid:
     from pyarrow import csv as arrow_csv
 
     text = _decode(how, notes)
-    if len(lines := _first_lines(text, how, _MARKED)) < 2:
-        lines = _first_lines(text, how, _COMMENT) or ["\n"]
-    if (sep := _separator(lines, how)) == " ":
-        text, lines = text.replace("\t", " "), [line.replace("\t", " ") for line in lines]
-    width, runs = _width(lines, sep)
-    names = [str(j) for j in range(max(width, 1))]
+    sep = _separator(text, how)
+    text = _close_comments(_single_spaces(text) if sep == " " else text, sep)
+    width = _width(_last_lines(text, how), sep)
+    names = [str(j) for j in range(width)]
     aside: dict[int, str] = {}
 
     def set_aside(row: arrow_csv.InvalidRow) -> str:
@@ -173,12 +189,11 @@ def read_text(how: Reading, notes: list[str]) -> Grid:
     if not aside:
         return Grid(columns, rows, sep=sep)
     others = dict(zip(aside, _split(aside.values(), sep)))
-    if sep in "\t ":
-        packed = {row: _without_runs(cells, sep) for row, cells in others.items()}
-        mended = [row for row in others if len(packed[row]) == width and any(others[row][width:])]
-        if mended and sep == "\t":
-            notes.append(f"A run of tabs is read as one in row {listing(mended)}.")
-        others |= packed if runs and sep == " " else {row: packed[row] for row in mended}
+    if sep == "\t":
+        packed = {row: _without_runs(cells) for row, cells in others.items() if any(cells[width:])}
+        if mended := {row: cells for row, cells in packed.items() if len(cells) == width}:
+            notes.append(f"A run of tabs is read as one in row {listing(list(mended))}.")
+            others |= mended
     order = pa.array(np.append(np.delete(rows, odd - 1), odd).argsort(kind="stable"))
     extra = text_columns(list(others.values()), len(names))
     columns = [pa.concat_arrays(pair).take(order) for pair in zip(columns, extra)]

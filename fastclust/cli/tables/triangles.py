@@ -1,141 +1,122 @@
-"""Matrices that are not rectangles of cells: triangles, wrapped rows, and a count on top."""
+"""Matrices that are not rectangles of cells: triangles, and rows that wrap under a count."""
 
 import itertools
-import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..._runtime.arrays import Floats, Ints
-from .grid import Grid, flags
-from .numbers import MARKERS, is_number, to_floats
-
-_TOP = 4  # a title, a count and a header can stand above the first row
+from .grid import Grid
+from .matrix import ROUNDING
+from .numbers import is_number, is_whole, to_floats
 
 
 class _Shape(NamedTuple):
-    top: int  # the line of the first row
-    named: bool
     starts: Ints  # for each row, the position of its first cell among all cells
     first: Ints  # and the first and last column that it fills
     last: Ints
-    doubt: int  # 0 with a diagonal that shows itself, 1 with none, 2 with an unlikely one
+    named: bool
+
+    def position(self, column: Ints | int) -> Ints:
+        return self.starts + self.named + column - self.first
+
+    @property
+    def has_diagonal(self) -> bool:
+        return bool(self.first[0] == 0 and self.last[-1] == len(self.starts) - 1)
 
 
-def _lines(grid: Grid, start: int, stop: int) -> list[list[str]]:
-    rows = zip(grid.rows[start:stop].tolist(), grid.cells(start, stop))
-    lines = [[cell for cell in grid.ragged.get(row, cells) if cell] for row, cells in rows]
-    if grid.sep != " ":
-        return lines
-    # Where spaces separate, a name can be several words. Without a count, they may be a header.
-    counted = _count(lines[:_TOP])
-    for line in lines:
-        words = next((j for j, c in enumerate(line) if is_number(c)), len(line) * bool(counted))
-        if words > 1:
-            line[:words] = [" ".join(line[:words])]
-    return lines
+def _filled(grid: Grid, start: int = 0) -> Iterator[list[str]]:
+    return ([cell for cell in line if cell] for line in grid.lines(start))
 
 
-def _count(lines: list[list[str]]) -> int:
-    """The first whole number that has a line to itself, or 0."""
-    alone = (line[0] for line in lines if len(line) == 1 and len(line[0]) < 8)
-    return next((int(cell) for cell in alone if cell.isdecimal()), 0)
+def _join_name(line: list[str]) -> list[str]:
+    words = len(list(itertools.takewhile(lambda cell: not is_number(cell), line)))
+    return [" ".join(line[:words]), *line[words:]] if words else line
 
 
-def refuse_miscount(grid: Grid) -> None:
-    """Stop at a file that begins with a count, but did not unfold into a matrix of that size."""
-    n = _count(_lines(grid, 0, 1))
-    if n and (len(grid.ragged) > 1 or len(grid.rows) <= n):
+def _shapes(n: int, breaks: Ints, values: Floats) -> Iterator[_Shape]:
+    """The matrices of n items whose rows each begin a line, and together use up every cell."""
+    own, left, right = np.arange(n), np.zeros(n, np.int64), np.full(n, n - 1)
+    outlines = (left, right), (left, own), (own, right), (left, own - 1), (own + 1, right)
+    for (first, last), named in itertools.product(outlines, (True, False)):
+        lengths = last - first + 1 + named
+        starts = breaks[0] + np.cumsum(lengths) - lengths
+        if breaks[0] + lengths.sum() == breaks[-1] and np.isin(starts, breaks).all():
+            leading = values[starts[lengths > 0]]
+            worded = np.isnan(leading).any()
+            numbered = is_whole(leading) and len(np.unique(leading)) == n
+            if (worded or numbered) if named else not worded:
+                yield _Shape(starts, first, last, named)
+
+
+def _shows_diagonal(shape: _Shape, values: Floats) -> bool:
+    """Whether the diagonal is all zero, or all the greatest value."""
+    if not shape.has_diagonal:
+        return False
+    diagonal = values[shape.position(np.arange(len(shape.starts)))]
+    names = shape.starts if shape.named else shape.starts[:0]
+    top = np.fmax.reduce(np.delete(values, names)[shape.starts[0] :])
+    return np.allclose(diagonal, 0) or np.allclose(diagonal, top, rtol=ROUNDING)
+
+
+def unfold(grid: Grid, pairwise: bool) -> Grid | None:
+    """The grid as a square with empty cells, if it is a triangle or has a count on top."""
+    height = len(grid.rows)
+    if height < 3 or (len(grid.columns) == 1 and not grid.ragged):
+        return None
+    top = next(_filled(grid))
+    count = int(top[0]) if len(top) == 1 and top[0].isdecimal() else 0
+    # These tests are quick, so that an ordinary table is never taken apart cell by cell.
+    counted = 2 < count <= height <= count * (count + 1) + 1
+    steps = np.diff([len(line) for line in _filled(grid, height - 3)]).tolist()
+    is_short = height <= max(len(grid.columns) + 2, 2 * len(grid.ragged))
+    tapers = is_short and steps in ([1, 1], [-1, -1])
+    if (counted or tapers) and (square := _as_square(grid, count * counted, tapers)):
+        return square
+    if pairwise and count and (len(grid.ragged) > 1 or height <= count):
         raise ValueError(
-            f"Row {grid.rows[0]} counts {n:,} items, but the rows below are not a square or a "
+            f"Row {grid.rows[0]} counts {count:,} items, but the rows below are not a square or a "
             "triangle of that size. Look for a lost row or value."
         )
+    # Eight lines reach back over several wrapped rows, but not into a preamble.
+    if pairwise and sum(not grid.fits(line) for line in grid.lines(max(height - 8, 1))) > 1:
+        raise ValueError(
+            "The rows differ in length, but do not form a triangle. If they wrap, put the number "
+            "of items on a line above them. Give any line that is not data to --skip-row."
+        )
+    return None
 
 
-def _is_worth_a_look(grid: Grid) -> bool:
-    """A quick test, so that an ordinary table is never taken apart cell by cell."""
-    height, width = len(grid.rows), len(grid.columns)
-    if height < 3 or 4 * len(grid.ragged) > height:
-        return height >= 3
-    if n := _count(_lines(grid, 0, _TOP)):
-        return width > 1 and n < height <= n * (n + 2) // 2 + _TOP
-    steps = np.diff([len(line) for line in _lines(grid, height - 3, height)]).tolist()
-    return height <= width + _TOP and steps in ([1, 1], [-1, -1])
-
-
-def _outlines(n: int) -> Iterator[tuple[Ints, Ints]]:
-    """The first and last column of each row: of a square, and of each kind of triangle."""
-    own, left, right = np.arange(n), np.zeros(n, np.int64), np.full(n, n - 1)
-    yield from ((left, right), (left, own), (own, right), (left, own - 1), (own + 1, right))
-
-
-def _shapes(lines: list[list[str]], top: int, values: Floats, words: Any) -> Iterator[_Shape]:
-    """The matrices whose rows would each begin a line, and together use up every cell."""
-    breaks = np.cumsum([0, *map(len, lines)])[top:]
-    total, count = breaks[-1] - breaks[0], _count(lines[:top])
-    sizes = [count] if count else {math.isqrt(k * total) + j for k in (1, 2) for j in (-1, 0, 1)}
-    for n, named in itertools.product([n for n in sizes if 1 < n <= total], (True, False)):
-        for first, last in _outlines(n):
-            lengths = last - first + 1 + named
-            starts = breaks[0] + np.cumsum(lengths) - lengths
-            if lengths.sum() != total or not np.isin(starts, breaks).all():
-                continue
-            worded = words[starts].sum() if named else 0
-            if named and not worded:
-                names = values[starts]
-                if (names != np.floor(names)).any() or len(np.unique(names)) < n:
-                    continue
-            wrapped, square = len(breaks) - 1 > n, np.ptp(lengths) == 0
-            # Without a count, only names can show where a wrapped row ends.
-            if not count and (not worded if wrapped else square or n < 3):
-                continue
-            if words[breaks[0] :].sum() > worded and not (count and worded):
-                continue
-            doubt = 1
-            if first[0] == 0 and last[-1] == n - 1:
-                diagonal = values[starts + named + np.arange(n) - first]
-                rest = np.delete(values, starts if named else [])[breaks[0] :]
-                is_top = diagonal[0] == np.fmax.reduce(rest) > np.fmin.reduce(rest)
-                doubt = 0 if np.ptp(diagonal) == 0 and (diagonal[0] == 0 or is_top) else 2
-            yield _Shape(top, named, starts, first, last, doubt)
-
-
-def unfold(grid: Grid, notes: list[str]) -> Grid | None:
-    """The grid as a square with empty cells, if its lines have the outline of a matrix."""
-    if not _is_worth_a_look(grid):
-        return None
-    lines = _lines(grid, 0, len(grid.rows))
+def _as_square(grid: Grid, count: int, tapers: bool) -> Grid | None:
+    lines = list(_filled(grid))
+    if count and grid.sep == " ":
+        lines = [_join_name(line) for line in lines]
     cells = pa.array(itertools.chain.from_iterable(lines), pa.string())
     values = to_floats(pc.replace_substring(cells, ",", "."), None)
-    words = np.isnan(values) & ~flags(pc.is_in(cells, pa.array(MARKERS)))
-    shapes: list[_Shape] = []
-    for top, line in enumerate(lines[:_TOP]):
-        shapes += _shapes(lines, top, values, words)
-        # A header over rows of full length is an ordinary one, and may order the columns.
-        if not _count([line]) and (any(map(is_number, line[1:])) or not grid.ragged):
-            break
+    breaks = np.cumsum([0, *map(len, lines)])
+    # A header over rows of full length is an ordinary one, and may order the columns.
+    headed = bool(grid.ragged) and len(lines[0]) > 1 and not any(map(is_number, lines[0]))
+    shapes = list(_shapes(count, breaks[1:], values)) if count else []
+    if tapers:  # with neither names nor a diagonal, one item has no line
+        for n in (len(lines) - headed, len(lines) - headed + 1):
+            shapes += _shapes(n, breaks[headed:], values)
+    shown = [shape for shape in shapes if _shows_diagonal(shape, values)]
+    shapes = shown or [shape for shape in shapes if not shape.has_diagonal] or shapes
     if not shapes:
         return None
-    shape = min(shapes, key=lambda s: (s.doubt, s.top, not s.named))
-    n, begins = len(shape.starts), np.cumsum([0, *map(len, lines[:-1])])
-    rivals = [s for s in shapes if (s.doubt, s.top) == (1, shape.top) and not s.named]
-    if shape.doubt == 1 and shape.named and rivals:
-        counts_up = (np.diff(values[shape.starts]) == 1).all()
-        if not counts_up and (values == np.floor(values)).all():
-            raise ValueError(
-                "The first number in each row of this triangle could be a name or a value. Put "
-                "the number of items on a line above it."
-            )
-    if shape.top:
-        notes.append(f"The matrix begins in row {grid.rows[shape.top]}.")
+    if len(shapes) > 1:
+        raise ValueError(
+            "The first number in each row of this triangle could be a name or a value. Put the "
+            "number of items on a line above it, or pass --observations if it is a table."
+        )
+    shape, n = shapes[0], len(shapes[0].starts)
     columns = [cells.take(shape.starts)] if shape.named else []
     for j in range(n):
         outside = (j < shape.first) | (j > shape.last)
-        at = pa.array(shape.starts + shape.named + j - shape.first, mask=outside)
-        columns.append(cells.take(at).fill_null(""))
-    above = lines[shape.top - 1] if shape.top and not shape.named else []
-    rows = grid.rows[begins.searchsorted(shape.starts, "right") - 1]
-    return Grid(columns, rows, above if len(above) == n else [""] * len(columns), grid.sep)
+        columns.append(cells.take(pa.array(shape.position(j), mask=outside)).fill_null(""))
+    names = lines[0] if headed and len(lines[0]) == n == len(columns) else [""] * len(columns)
+    rows = grid.rows[breaks[:-1].searchsorted(shape.starts, "right") - 1]
+    return Grid(columns, rows, names, grid.sep)
