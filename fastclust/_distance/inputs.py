@@ -10,7 +10,6 @@ from .._runtime.job import SLICE, Job
 from .._runtime.labels import in_order_of, index_of
 from .blocks import Span, condense, strips, whole_rows
 from .formulas import may_fail
-from .lookalikes import looks_like_distances as looks_like_distances
 from .lookalikes import warn_if_pairwise
 from .metrics import canonical, prepare, takes_categories
 from .pdist import call_on_pairs, rows_of_condensed

@@ -8,6 +8,15 @@ from .._runtime.arrays import Floats
 from .._runtime.job import spans
 from .stored import NOISE
 
+_DISTANCES = (
+    "The symmetric non-negative hollow observation matrix looks suspiciously like an uncondensed "
+    'distance matrix. If it is one, pass metric="precomputed".'
+)
+_SIMILARITIES = (
+    "The symmetric observation matrix looks suspiciously like a matrix of correlations or other "
+    'similarities. If it is one, pass distances such as 1 - r, with metric="precomputed".'
+)
+
 
 class _Warning(UserWarning):
     """A base for `patch_scipy` to swap for SciPy's class. Python cannot swap a built-in one."""
@@ -35,33 +44,17 @@ def _is_hollow(table: Floats) -> bool:
     return bool(max(np.abs(table.diagonal()).max(), -table.min()) <= _tolerance(table))
 
 
-@np.errstate(over="ignore", invalid="ignore")
-def looks_like_distances(table: Floats) -> bool:
-    return table.shape[0] == table.shape[1] > 1 and _is_symmetric(table) and _is_hollow(table)
+def _is_varied(table: Floats) -> bool:
+    """Equal rows and the identity, which is one-hot rows, are symmetric without comparing items."""
+    return any((table[i, i + 1 :] != table[0, 1]).any() for i in range(len(table)))
 
 
 def warn_if_pairwise(table: Floats) -> None:
     if table.shape[0] != table.shape[1]:
         return
-    if looks_like_distances(table):
-        message = (
-            "The symmetric non-negative hollow observation matrix looks suspiciously like an "
-            'uncondensed distance matrix. If it is one, pass metric="precomputed".'
-        )
-    elif _looks_like_similarities(table):
-        message = (
-            "The symmetric observation matrix looks suspiciously like a matrix of correlations or "
-            "other similarities. If it is one, pass distances such as 1 - r, with "
-            'metric="precomputed".'
-        )
-    else:
-        return
-    warnings.warn(message, ClusterWarning, stacklevel=4)
-
-
-@np.errstate(over="ignore", invalid="ignore")
-def _looks_like_similarities(table: Floats) -> bool:
-    if len(table) < 3 or not _is_symmetric(table):
-        return False
-    # Equal rows and the identity, which is one-hot rows, are symmetric without comparing anything.
-    return any((table[i, i + 1 :] != table[0, 1]).any() for i in range(len(table)))
+    with np.errstate(over="ignore", invalid="ignore"):
+        if not _is_symmetric(table):
+            return
+        hollow = _is_hollow(table)
+    if hollow or _is_varied(table):
+        warnings.warn(_DISTANCES if hollow else _SIMILARITIES, ClusterWarning, stacklevel=4)

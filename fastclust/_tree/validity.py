@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._distance.inputs import ClusterWarning
+from .._distance.lookalikes import ClusterWarning
 from .._distance.pdist import rows_of_condensed
 from .._runtime.arrays import Floats, as_floats
 from .._runtime.jit import kernel

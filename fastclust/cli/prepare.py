@@ -11,7 +11,7 @@ import numpy as np
 
 from .._agglomerate.rules import METHODS
 from .._distance.lookalikes import ClusterWarning
-from .._distance.metrics import OF_AMOUNTS, OF_PRESENCE, canonical
+from .._distance.metrics import OF_AMOUNTS, canonical
 from .._pca.columns import standardize_for
 from .._pca.components import pca
 from .._runtime.arrays import Floats
@@ -66,8 +66,6 @@ def _require_amounts(data: Data, how: Reading, metric: str) -> None:
         ]
 
     name = canonical(metric)
-    if how.log10 and name in OF_PRESENCE:
-        raise _not_amounts(metric, "--log10 turns 1 into 0, or absent", "Leave out --log10")
     # Hamming only asks whether two cells are equal, so codes such as -1 and 1 suit it.
     if name in OF_AMOUNTS - {"hamming"} and data.values.min() < 0:
         place, value = first(data.values < 0)
