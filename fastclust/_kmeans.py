@@ -10,7 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._distance.scale import extent_of, harmless_origin, rescale, restore, typical_row
+from ._distance.scale import (
+    extent_of,
+    harmless_origin,
+    rescale,
+    restore,
+    typical_row,
+    without_underflow,
+)
 from ._distance.tile import operands, pack, split
 from ._runtime.arrays import Floats, Ints, as_count, as_floats, read_only, require_table
 from ._runtime.jit import helper, kernel
@@ -135,13 +142,17 @@ def _move_points(rows: Floats, fit: _Fit, drift: Floats, costs: Floats, span: An
 
 
 @kernel
-def _summarise(rows: Floats, labels: Ints, centers: Floats, size: Floats, wss: Floats) -> None:
+def _summarise(
+    rows: Floats, labels: Ints, first: Floats, offset: Floats, size: Floats, wss: Floats
+) -> None:
+    # Measured from its first row, a cluster's centre is precise however far out it lies.
     for i in range(len(rows)):
         size[labels[i]] += 1
-        centre, share = centers[labels[i]], 1 / size[labels[i]]
+        origin, centre, share = first[labels[i]], offset[labels[i]], 1 / size[labels[i]]
         squares = 0.0
         for k in range(len(centre)):
-            gap = rows[i, k] - centre[k]
+            origin[k] = rows[i, k] if share == 1 else origin[k]
+            gap = rows[i, k] - origin[k] - centre[k]
             centre[k] += gap * share
             squares += gap * gap
         wss[labels[i]] += squares * (1 - share)
@@ -149,9 +160,9 @@ def _summarise(rows: Floats, labels: Ints, centers: Floats, size: Floats, wss: F
 
 def summarise(rows: Floats, labels: Ints, k: int) -> tuple[Floats, Floats, Floats]:
     """The centre, size and sum of squares of each cluster, by Welford's updates."""
-    parts = np.zeros((k, rows.shape[1])), np.zeros(k), np.zeros(k)
-    _summarise(rows, labels, *parts)
-    return parts
+    (first, offset), size, wss = np.zeros((2, k, rows.shape[1])), np.zeros(k), np.zeros(k)
+    _summarise(rows, labels, first, offset, size, wss)
+    return first + offset, size, wss
 
 
 def _seed(rows: Floats, k: int, rng: np.random.Generator, job: Job, kept: Any = ()) -> Ints:
@@ -235,6 +246,7 @@ def centre_rows(X: Any) -> tuple[Floats, Floats, int]:
     """Checked rows, less a typical row and divided by 2 ** exponent; that row; that exponent."""
     table = as_floats(X, "X")
     require_table(table, "X", 1)
+    table = without_underflow(table)
     rows, exponent = rescale(table, extent_of(table), 2)
     origin = harmless_origin(rows, typical_row(rows))
     # Rescaling sets a constant column to 0, so the origin in the table's units is found anew.

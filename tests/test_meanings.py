@@ -157,6 +157,7 @@ def test_similarities_given_as_observations_are_pointed_out(name, compare):
 @pytest.mark.parametrize("kind", ["gaussian", "grid", "equal", "offset", "outlier", "extreme cell"])
 def test_square_observations_are_not(kind):
     assert len(fastclust.linkage(make(kind, 9, 9))) == len(fastclust.linkage(np.eye(9))) == 8
+    assert len(fastclust.linkage([[1, 2, 3], [2, 3, 4], [3, 4, 5]])) == 2
 
 
 def test_a_filter_for_scipys_warning_catches_ours_under_the_patch():
@@ -190,3 +191,42 @@ def test_plots_match_a_series_to_a_frame_by_name():
     first, second = ([text.get_text() for text in ax.get_yticklabels()] for ax in axes[:, 1])
     assert first == second != []
     pyplot.close("all")
+
+
+def test_names_that_partly_agree_are_not_matched_by_position():
+    with pytest.raises(ValueError, match="'z' has no match"):
+        fastclust.adjusted_rand(LABELS, SHUFFLED.rename({"d": "z"}))
+    assert fastclust.adjusted_rand(LABELS, LABELS.rename({"d": "z"})) == 1
+    unnamed = (labels.rename({"d": np.nan}) for labels in (LABELS, SHUFFLED))
+    assert fastclust.adjusted_rand(*unnamed) == 1
+
+
+def test_row_numbers_that_could_follow_either_order_are_not_guessed():
+    frame, labels = FRAME.reset_index(drop=True), LABELS.reset_index(drop=True)
+    with pytest.raises(ValueError, match="either order"):
+        fastclust.silhouette(frame[::-1], labels)
+    expected = fastclust.silhouette(frame, labels).mean
+    assert fastclust.silhouette(frame, labels[::-1]).mean == expected
+    assert fastclust.silhouette(frame.set_axis(range(0, 24, 2)), labels).mean == expected
+
+
+def test_distances_with_a_zero_diagonal_stay_as_they_are():
+    matrix = pd.DataFrame(squareform(pdist(FRAME)), np.arange(12)[::-1])
+    Z = fastclust.linkage(matrix, metric="precomputed")
+    naive.assert_same_tree(Z, hierarchy.linkage(FRAME))
+
+
+@pytest.mark.parametrize("y", [[-0.9, 0.1, 0.2, 999, 999, 0.3], [-50, 1, 2, 1e300, 2e300, 3]])
+def test_outlying_distances_excuse_no_error(y):
+    with pytest.raises(ValueError, match="negative"):
+        fastclust.linkage(y)
+
+
+def test_rounding_is_relative_to_the_distances():
+    assert fastclust.linkage([-0.5, 700, 800, 900, 1000, 600])[0, 2] == 0
+
+
+def test_categories_of_yes_and_no_are_presence():
+    frame = pd.DataFrame(make("gaussian", 9, 5) > 0)
+    Z = fastclust.linkage(frame.astype("category"), metric="jaccard")
+    np.testing.assert_array_equal(Z, fastclust.linkage(frame, metric="jaccard"))

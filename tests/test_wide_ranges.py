@@ -158,6 +158,7 @@ def test_extreme_weights_and_variances():
     assert_close(fastclust.pdist(X, w=[1e200, 1e100]), [1e200, 1e-50, 1e200])
     assert_close(fastclust.pdist(X, w=[0, 1e-200]), [0, 1e-200, 1e-200])
     assert_close(fastclust.pdist(X, "seuclidean", V=[1e-200, 1e-200]), [1e200, 1, 1e200])
+    assert_close(fastclust.pdist([[0], [1e20]], "minkowski", p=3, w=[1e270]), [1e110])
 
 
 @pytest.mark.parametrize("scale", [5e-324, 2.0**1021])
@@ -200,3 +201,26 @@ def test_kmeans_refines_beside_an_outlier():
     fit = fastclust.kmeans(X, 6, n_init=1, rng=0)
     nearest = ((X[:, None] - fit.centers) ** 2).sum(axis=2).argmin(axis=1)
     np.testing.assert_array_equal(fit.labels, nearest)
+
+
+def test_one_far_row_makes_no_direction_null():
+    X = make("gaussian", 100, 3)
+    X[0] = 99_999
+    np.testing.assert_allclose(fastclust.pdist(X, "mahal"), pdist(X, "mahal"), rtol=1e-6)
+    assert fastclust.mahalanobis_outliers(np.column_stack([X, X[:, 0] - X[:, 1]])).rank == 3
+    X[0] = 1e20
+    with pytest.raises(ValueError, match="Row 0 is so far"):
+        fastclust.pdist(X, "mahalanobis")
+
+
+def test_probabilities_that_underflowed_harm_no_sum():
+    X = [[1, 0], [1, 5e-324], [0, 1], [1e-320, 1]]
+    labels = fastclust.kmeans(X, 2, rng=0).labels
+    assert labels.tolist() == [0, 0, 1, 1]
+    assert fastclust.silhouette(X, labels).mean == 1
+
+
+def test_kmeans_sums_squares_far_from_the_origin():
+    near, far = make("gaussian", 60, 1), 1e12 + make("gaussian", 40, 1) * 1e-3
+    fit = fastclust.kmeans(np.vstack([near, far]), 2, rng=0)
+    assert_close(fit.cluster_wss, [60 * near.var(), 40 * (far - 1e12).var()])

@@ -8,11 +8,12 @@ import numpy as np
 
 from .._distance.blocks import Span, strips, whole_rows
 from .._distance.inputs import as_input, count_items, to_source
+from .._distance.scale import without_underflow
 from .._distance.source import Points, Source
 from .._runtime.arrays import Floats, Ints
 from .._runtime.jit import kernel
 from .._runtime.job import Job
-from .._runtime.labels import as_labels, in_order_of, recode
+from .._runtime.labels import as_labels, for_rows, recode
 from .._runtime.results import Names, Result, Table, row_names_of
 
 
@@ -120,12 +121,14 @@ def silhouette(
     matched by name.
     """
     (array, metric), job = as_input(y, metric), Job(workers, progress, client)
-    labels = in_order_of(row_names_of(y), labels)
+    labels = for_rows(row_names_of(y), labels)
     codes, first = recode(labels)
     if len(codes) != (n := count_items(array)):
         raise ValueError(f"There are {len(codes)} labels for {n} rows.")
     if len(first) < 2:
         raise ValueError("A silhouette needs at least 2 clusters, but labels has only one.")
+    if metric == "euclidean":
+        array = without_underflow(array)
     found = cohesion(to_source(array, metric, job), codes[None], job)
     widths, given = found.widths()[0], as_labels(labels).copy()
     neighbors = given[first[found.neighbor[0]]]

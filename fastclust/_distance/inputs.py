@@ -7,7 +7,7 @@ import numpy as np
 
 from .._runtime.arrays import FILL_ABSENT_PAIRS, Floats, as_floats, read_only, require_table
 from .._runtime.job import SLICE, Job
-from .._runtime.labels import in_order_of, index_of
+from .._runtime.labels import index_of, positions
 from .blocks import Span, condense, strips, whole_rows
 from .formulas import may_fail
 from .lookalikes import warn_if_pairwise
@@ -39,13 +39,24 @@ def as_input(y: Any, metric: Any) -> tuple[Floats, Any]:
     return array, metric
 
 
+def refuse_sparse(y: Any) -> None:
+    if hasattr(y, "toarray"):
+        raise ValueError(f"Sparse distances are not supported. To use them, {FILL_ABSENT_PAIRS}")
+
+
 def as_distances(y: Any) -> Any:
     """Refuse sparse distances, and put the columns of a frame of them in the order of its rows."""
     if type(y) is np.ndarray:
         return y
-    if hasattr(y, "toarray"):
-        raise ValueError(f"Sparse distances are not supported. To use them, {FILL_ABSENT_PAIRS}")
-    return in_order_of(index_of(y), y, "the columns")
+    refuse_sparse(y)
+    if index_of(y) is None or y.ndim != 2:
+        return y
+    # A zero diagonal shows that the columns follow the rows already, whatever they are called.
+    diagonal = np.abs(as_floats(y, "y").diagonal())
+    if not diagonal.any():
+        return y
+    matched = y.iloc[:, positions(y.columns, y.index, "the columns")]
+    return matched if np.abs(as_floats(matched, "y").diagonal()).max() < diagonal.max() else y
 
 
 def count_items(array: Floats) -> int:

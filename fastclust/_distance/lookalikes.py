@@ -44,8 +44,12 @@ def _is_hollow(table: Floats) -> bool:
     return bool(max(np.abs(table.diagonal()).max(), -table.min()) <= _tolerance(table))
 
 
-def _is_varied(table: Floats) -> bool:
-    """Equal rows and the identity, which is one-hot rows, are symmetric without comparing items."""
+def _is_similar(table: Floats) -> bool:
+    """Whether the first item is most like itself, as Cauchy and Schwarz require of a product."""
+    own = np.sqrt(table.diagonal())
+    if not (np.abs(table[0]) <= own[0] * own * (1 + NOISE)).all():
+        return False
+    # Equal rows and the identity, which is one-hot rows, are symmetric without comparing items.
     return any((table[i, i + 1 :] != table[0, 1]).any() for i in range(len(table)))
 
 
@@ -56,5 +60,5 @@ def warn_if_pairwise(table: Floats) -> None:
         if not _is_symmetric(table):
             return
         hollow = _is_hollow(table)
-    if hollow or _is_varied(table):
-        warnings.warn(_DISTANCES if hollow else _SIMILARITIES, ClusterWarning, stacklevel=4)
+        if hollow or _is_similar(table):
+            warnings.warn(_DISTANCES if hollow else _SIMILARITIES, ClusterWarning, stacklevel=4)

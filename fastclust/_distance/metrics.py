@@ -144,7 +144,8 @@ def _minkowski(rows: Floats, extent: Extent, power: int, p: float = 2.0, w: Any 
     if name := {1.0: "cityblock", 2.0: "euclidean", math.inf: "chebyshev"}.get(float(p)):
         return METRICS[name](rows, extent, power, w)
     weights, (bottom, top) = _per_column(w, "Weights", rows), extent.exponents()
-    if max(p, power) * (max(top, 0) - bottom) < 900:
+    weighting = 0 if weights is None else np.abs(np.frexp(weights)[1]).max()
+    if max(p, power) * (max(top, 0) - bottom) + weighting < 900:
         return _points(formulas.Minkowski, rows, weights, constant=float(p))
     if weights is not None:
         rows, extent = _shift_columns(rows * (weights > 0), 0)

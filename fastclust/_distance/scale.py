@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._runtime.arrays import Floats, require_finite
+from .._runtime.arrays import Floats, read_only, require_finite
 from .._runtime.jit import compile_quickly, kernel
 from .._runtime.job import SLICE
 from .._runtime.simd import absolute, maximum, minimum
 
 _SAFE = 2.0**100
+_NEGLIGIBLE = 1e-250
 # Exponents of two. A value at the floor is subnormal, but still has 46 of its 53 bits. One that is
 # comfortable can also be weighted and divided by cluster sizes without becoming subnormal.
 _CEILING, _COMFORTABLE, _FLOOR = 1023, -800, -1028
@@ -113,6 +114,17 @@ def rescale(rows: Floats, extent: Extent, power: int) -> tuple[Floats, int]:
         varies = (rows != rows[0]).any(axis=0)  # a constant column could overflow
         rows = np.ldexp(np.where(varies, rows, 0.0), -exponent)
     return rows, exponent
+
+
+def without_underflow(rows: Floats) -> Floats:
+    """For results that are sums: beside ordinary values, those near underflow become 0.
+
+    Probabilities that underflowed would otherwise span more than any one scale holds.
+    """
+    least, spread = extent_of(rows)
+    if least >= _NEGLIGIBLE or not 1 / _SAFE < spread < _SAFE:
+        return rows
+    return read_only(np.where(np.abs(rows) < _NEGLIGIBLE, 0.0, rows))
 
 
 def rescale_each(rows: Floats, axis: int) -> Floats:

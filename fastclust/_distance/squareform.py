@@ -10,7 +10,7 @@ from .._runtime.jit import kernel, wide
 from .._runtime.job import SLICE, spans
 from .._runtime.memory import require_memory
 from .._runtime.simd import window
-from .inputs import as_distances
+from .inputs import refuse_sparse
 from .source import condensed_starts
 
 _STRIP = 64
@@ -67,7 +67,8 @@ def squareform(X: Any, force: str = "no", checks: bool = True) -> Any:
     >>> squareform([1, 2, 3]).tolist()
     [[0, 1, 2], [1, 0, 3], [2, 3, 0]]
     """
-    X = np.ascontiguousarray(as_distances(X))
+    refuse_sparse(X)
+    X = np.ascontiguousarray(X)
     if force.lower() == "tomatrix" and X.ndim != 1:
         raise ValueError("Forcing 'tomatrix' but input X is not a distance vector.")
     if force.lower() == "tovector" and X.ndim != 2:

@@ -27,6 +27,7 @@ from .source import Stored, condensed_starts, from_square
 # Relative to the largest distance, what rounding can explain. Vectors are often stored as float16.
 NOISE = 1e-3
 _ROUNDING = 1e-14  # the same in absolute terms, for 1 - r where every r is 1
+_COSINE_RANGE = 2.0  # distances up to this are never outliers, however many others are near 0
 
 
 def bad_distance(i: int, j: int, value: float) -> ValueError:
@@ -57,24 +58,28 @@ def _parts(data: Floats) -> list[Floats]:
     return [data[first:end] for first, end in spans(len(data), SLICE)]
 
 
-def _noise(data: Floats, high: float) -> float:
-    """The largest error that is rounding. A huge value that stands for "never" excuses none."""
-    while high > 1 / NOISE:
-        below = max(float(part.max(where=part < high, initial=1.0)) for part in _parts(data))
-        if below > NOISE * high:
-            break
-        high = below
-    return NOISE * high + (_ROUNDING if high < _ROUNDING else 0.0)
+def _is_rounding(error: float, data: Floats, high: float) -> bool:
+    """Whether an error is small beside the greatest distance, unless that dwarfs most others.
+
+    An outlier, or a huge value that stands for "never", excuses no error.
+    """
+    if error <= NOISE * min(high, _COSINE_RANGE) + (_ROUNDING if high < _ROUNDING else 0.0):
+        return True
+    if error > NOISE * high:
+        return False
+    others = (part[(part > 0) & (part < high)] for part in _parts(data))
+    sample = np.unique(np.concatenate([values[:: len(values) // 1000 + 1] for values in others]))
+    return len(sample) > 0 and error <= 10 * NOISE * float(sample[len(sample) // 4])
 
 
 def _require_sound(data: Floats, start: Ints) -> float:
     """Refuse values that are not finite, or negative beyond rounding. Returns the greatest."""
     ends = np.array([(part.min(), part.max()) for part in _parts(data)], np.float64)
     low, high = float(ends.min()), float(ends.max())
-    floor = -_noise(data, max(high, 0.0)) if math.isfinite(high) else -math.inf
-    if low >= floor and math.isfinite(high):
+    finite = math.isfinite(low) and math.isfinite(high)
+    if finite and _is_rounding(-low, data, max(high, 0.0)):
         return max(high, 0.0)
-    bad = (np.flatnonzero(~np.isfinite(part) | (part < floor)) for part in _parts(data))
+    bad = (np.flatnonzero(part == low if finite else ~np.isfinite(part)) for part in _parts(data))
     cell = next(k * SLICE + int(cells[0]) for k, cells in enumerate(bad) if len(cells))
     n = len(start)
     begins = start if len(data) == n * n else start + np.arange(1, n + 1)
@@ -115,7 +120,7 @@ def check_square(matrix: Floats, power: int, job: Job) -> Stored:
         raise ValueError(f'metric="precomputed" needs a square matrix, not shape {matrix.shape}.')
     data, exponent, high = _clean(flat, np.arange(0, n * n, n), power, job)
     i = int(matrix.diagonal().argmax())
-    if matrix[i, i] > 0 and matrix[i, i] > _noise(flat, high):
+    if not _is_rounding(float(matrix[i, i]), flat, high):
         raise ValueError(
             f"A distance matrix must have a zero diagonal, but row {i} has {matrix[i, i]} there. "
             "Similarities must first be turned into distances, such as 1 - r."
@@ -132,7 +137,7 @@ def check_square(matrix: Floats, power: int, job: Job) -> Stored:
         return worst
 
     gap, i, j = max(job.map("checking", asymmetry, spans(n, 256)))
-    if gap and gap > _noise(flat, high):
+    if not _is_rounding(gap, flat, high):
         raise ValueError(
             f"A distance matrix must be symmetric, but row {i}, column {j} has "
             f"{matrix[i, j]} and row {j}, column {i} has {matrix[j, i]}."

@@ -6,16 +6,30 @@ import numpy as np
 
 from .._runtime.arrays import Floats, require_finite
 from .._runtime.job import SLICE, spans
-from .scale import rescale_each
+from .scale import rescale_each, typical_row
 
 # As in vegan, a direction with less than this share of the largest variance is null.
 NULL_VARIANCE = math.sqrt(np.finfo(np.float64).eps)
+_RESOLVED = 1e-10  # a direction with less of the largest deviation keeps under six digits
 
 
 def _centre(rows: Floats) -> Floats:
     gaps = rows - rows[0]  # first, so that an offset costs the mean no digits
     gaps -= gaps.mean(axis=0)
     return gaps
+
+
+def _rank(singular: Floats) -> int:
+    return int((singular**2 > NULL_VARIANCE * singular[0] ** 2).sum())
+
+
+def _rank_without_outliers(rows: Floats) -> int:
+    """One far row makes every other direction look null. Shortening rows changes no rank."""
+    origin = rows[np.abs(rows - typical_row(rows)).max(axis=1).argmin()]
+    gaps = rows - origin
+    gaps /= [np.median(np.abs(column[column != 0])) for column in gaps.T]
+    gaps /= np.maximum(np.abs(gaps).max(axis=1, keepdims=True), 1.0)
+    return _rank(np.linalg.svd(np.linalg.qr(gaps, mode="r"), compute_uv=False))
 
 
 def whitening(rows: Floats) -> tuple[Floats, Floats]:
@@ -31,8 +45,15 @@ def whitening(rows: Floats) -> tuple[Floats, Floats]:
     deviations = centred.std(axis=0, ddof=1)
     centred /= deviations
     _, singular, axes = np.linalg.svd(np.linalg.qr(centred, mode="r"), full_matrices=False)
-    kept = singular**2 > NULL_VARIANCE * singular[0] ** 2
-    return varied, axes[kept].T * (math.sqrt(len(rows) - 1) / singular[kept]) / deviations[:, None]
+    if (rank := _rank(singular)) < len(singular):
+        rank = max(rank, _rank_without_outliers(varied))
+    if singular[rank - 1] < _RESOLVED * singular[0]:
+        raise ValueError(
+            f"Row {np.abs(centred).sum(axis=1).argmax()} is so far from the others that their "
+            "covariance is lost to rounding. Leave it out, or mend it if it holds a code."
+        )
+    matrix = axes[:rank].T * (math.sqrt(len(rows) - 1) / singular[:rank])
+    return varied, matrix / deviations[:, None]
 
 
 def square_root(inverse: Floats, d: int) -> Floats:

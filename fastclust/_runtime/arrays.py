@@ -45,9 +45,10 @@ def require_quantities(values: Any, name: str) -> None:
     elif hasattr(values, "columns"):
         columns, kinds = values.columns, list(getattr(values, "dtypes", ()))
     else:
-        columns, kinds = None, [getattr(values, "dtype", None)]
+        columns, kinds = None, [getattr(values, "dtype", getattr(values, "type", None))]
     for kind in dict.fromkeys(kinds):
-        if _NOT_QUANTITIES.match(str(kind)):
+        yes_or_no = getattr(getattr(kind, "categories", None), "dtype", None) == "bool"
+        if _NOT_QUANTITIES.match(str(kind)) and not yes_or_no:
             at = next(at for at, other in enumerate(kinds) if other is kind)
             place = name if columns is None else f"The column {columns[at]!r} of {name}"
             raise ValueError(

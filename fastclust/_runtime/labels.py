@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from .arrays import Ints
+from .extras import require
 from .jit import helper, kernel
 
 
@@ -82,19 +83,42 @@ def in_order_of(names: Any, values: Any, what: str = "labels") -> Any:
     if names is None or index is None:
         return values
     if values.ndim == 1:
-        return values.iloc[_positions(index, names, what)]
-    return values.iloc[_positions(index, names, what), _positions(values.columns, names, what)]
+        return values.iloc[positions(index, names, what)]
+    return values.iloc[positions(index, names, what), positions(values.columns, names, what)]
 
 
-def _positions(index: Any, names: Any, what: str) -> Any:
-    """Where each name is in a pandas index; all as they stand unless only the order differs."""
-    if len(index) != len(names) or index.equals(names) or set(index) != set(names):
-        return slice(None)
-    if list(index) == list(names):
-        return slice(None)
-    if not index.is_unique:
+def for_rows(names: Any, labels: Any, what: str = "labels") -> Any:
+    """Labels in the order of a frame's rows, which have these names."""
+    ordered = in_order_of(names, labels, what)
+    # A new Series of results for a shuffled frame is in its order; an older one is not.
+    if ordered is not labels and _is_numbered(labels.index) and not _is_numbered(ordered.index):
         raise ValueError(
-            f"The names of {what} are in another order, and {index[index.duplicated()][0]!r} is "
-            "used twice, so they cannot be matched. To match by position, pass to_numpy()."
+            f"The frame's row numbers are in another order, and {what} is numbered from 0, so it "
+            f"could follow either order. Pass {what}.to_numpy() to match by position, or "
+            f"{what}.loc[frame.index] to match by number."
         )
-    return index.get_indexer(list(names))
+    return ordered
+
+
+def _is_numbered(index: Any) -> bool:
+    return bool(index.equals(require("pandas", "stats").RangeIndex(len(index))))
+
+
+def positions(index: Any, names: Any, what: str) -> Any:
+    """Where each name is in a pandas index; all as they stand if the two are unrelated."""
+    names = require("pandas", "stats").Index(names, tupleize_cols=True)
+    if len(index) != len(names) or index.equals(names) or index.nlevels != names.nlevels:
+        return slice(None)
+    shared = names.isin(index)
+    if shared.all() and index.isin(names).all():
+        if index.is_unique:
+            return index.get_indexer(names)
+        cause = f"{index[index.duplicated()][0]!r} is used twice"
+    elif _is_numbered(index) or _is_numbered(names) or index[shared].equals(names[shared]):
+        return slice(None)
+    else:
+        cause = f"{index.append(names)[~np.append(index.isin(names), shared)][0]!r} has no match"
+    raise ValueError(
+        f"The names of {what} are in another order, and {cause}, so they cannot be matched. To "
+        "match by position, pass to_numpy()."
+    )

@@ -14,7 +14,6 @@ from .._runtime.job import Job
 from .._tree.cuts import cutree
 from .cautions import K_MAX, about_the_cut, no_groups
 from .messages import count, listing, say
-from .prepare import Components
 from .tables.load import Data
 
 PAIR_ROWS = 10_000  # silhouettes take quadratic time, so larger tables are sampled
@@ -52,18 +51,19 @@ def _choose_k(values: Floats, Z: Floats, metric: str) -> ChosenK:
     return chosen
 
 
-def _no_groups(data: Data, labels: Ints, method: str, metric: str) -> str:
-    table, components = data.values, None
-    if isinstance(data, Components):  # noise is made from the variables, and then reduced alike
-        table, components = data.source, data.values.shape[1]
-    structure = judge_structure(table, labels, method, canonical(metric), components)
-    return no_groups(structure, len(labels))
-
-
 def cut(
-    data: Data, Z: Floats, method: str, metric: str, k: int | None, height: float | None
+    data: Data,
+    Z: Floats,
+    method: str,
+    metric: str,
+    k: int | None,
+    height: float | None,
+    before_pca: Floats | None,
 ) -> tuple[Ints, int | None]:
-    """Cut the tree, and say what came of it. Returns the labels, and k unless a height decided."""
+    """Cut the tree, and say what came of it. Returns the labels, and k unless a height decided.
+
+    If `data` holds principal components, noise is made from `before_pca` and reduced alike.
+    """
     chosen = _choose_k(data.values, Z, metric) if k is None and height is None else None
     k = chosen.k if chosen else k
     labels = cutree(Z, k, height)
@@ -72,8 +72,13 @@ def cut(
         f"Method {method}, {'given' if metric == 'precomputed' else metric} distances: "
         f"{count(len(sizes), 'cluster')} of size {listing(sizes[:20].tolist(), 20, len(sizes))}."
     )
-    if metric != "precomputed" and (caution := _no_groups(data, labels, method, metric)):
-        say(caution)
+    if metric != "precomputed":
+        table, kept = (
+            (data.values, None) if before_pca is None else (before_pca, len(data.variables))
+        )
+        structure = judge_structure(table, labels, method, canonical(metric), kept)
+        if caution := no_groups(structure, len(labels)):
+            say(caution)
     say(*about_the_cut(labels, lambda row: data.names[row].as_py(), chosen))
     if metric == "precomputed" and chosen:
         say("Distances cannot be compared with noise, so whether these are groups is untested.")

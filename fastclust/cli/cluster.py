@@ -51,6 +51,7 @@ def run(
         data = read_variables(how, metric)
     if k is not None and k > len(data.values):
         raise ValueError(f"-k {k} asks for more clusters than the {len(data.values):,} rows.")
+    before_pca = data.values if pca else None
     if pca:
         data = on_components(data, metric, components)
     with naming_rows(data):
@@ -58,7 +59,7 @@ def run(
             Z = fastclust.diana(data.values, metric, progress=show_progress())
         else:
             Z = fastclust.linkage(data.values, method, metric, progress=show_progress())
-        labels, k = choice.cut(data, Z, method, metric, k, height)
+        labels, k = choice.cut(data, Z, method, metric, k, height, before_pca)
     # Nothing is written until everything has been made.
     files = {output: encode_table(output, [(data.label, data.names), ("cluster", labels)])}
     if newick:

@@ -7,23 +7,14 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from .._agglomerate.rules import METHODS
 from .._distance.lookalikes import ClusterWarning
-from .._distance.metrics import OF_AMOUNTS, canonical
+from .._distance.metrics import OF_AMOUNTS, OF_PRESENCE, canonical
 from .._pca.columns import standardize_for
 from .._pca.components import pca
-from .._runtime.arrays import Floats
 from .messages import count, say
 from .tables.load import Data, load_table
 from .tables.reading import Reading
-
-
-class Components(Data):
-    """Scores on principal components, with the table that they came from."""
-
-    source: Floats
 
 
 def show_progress() -> bool:
@@ -60,10 +51,8 @@ def wants_scaling(how: Reading, metric: str) -> bool:
 
 def _require_amounts(data: Data, how: Reading, metric: str) -> None:
     def first(cells: Any) -> tuple[str, float]:
-        row, column = np.unravel_index(cells.argmax(), cells.shape)
-        return f"row {data.names[int(row)]}, column {data.variables[column]}", data.values[
-            row, column
-        ]
+        row, column = divmod(int(cells.argmax()), cells.shape[1])
+        return f"row {data.names[row]}, column {data.variables[column]}", data.values[row, column]
 
     name = canonical(metric)
     # Hamming only asks whether two cells are equal, so codes such as -1 and 1 suit it.
@@ -74,6 +63,8 @@ def _require_amounts(data: Data, how: Reading, metric: str) -> None:
             raise _not_amounts(metric, cause, "Leave out --log10")
         cause = f"{place} is negative ({value:g})"
         raise _not_amounts(metric, cause, "Mend it, give it to --na, --exclude its column")
+    if how.log10 and name in OF_PRESENCE:
+        raise _not_amounts(metric, "--log10 turns 1 into 0, or absent", "Leave out --log10")
     # The other metrics of presence take any value but 0 as present; SciPy's dice multiplies them.
     if name == "dice" and (other := (data.values != 0) & (data.values != 1)).any():
         place, value = first(other)
@@ -133,7 +124,4 @@ def on_components(data: Data, metric: str, components: int | None) -> Data:
         f"Clustering on {count(kept, 'principal component')}, with "
         f"{fit.cumulative_ratio[kept - 1]:.1%} of the variance."
     )
-    names = [f"PC{j + 1}" for j in range(kept)]
-    reduced = Components(*data._replace(values=fit.scores[:, :kept], variables=names))
-    reduced.source = data.values
-    return reduced
+    return data._replace(values=fit.scores[:, :kept], variables=[f"PC{j + 1}" for j in range(kept)])

@@ -195,7 +195,8 @@ class FeatureAgglomeration(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _H
     def transform(self, X: Any) -> Floats:
         """One column for each cluster of columns."""
         check_is_fitted(self)
-        X = self._checked(X, reset=False)
+        require_quantities(X, "X")
+        X = validate_data(self, X, reset=False)
         if self.pooling_func is np.mean:
             X = X.astype(np.float64, copy=False)
         groups = np.split(

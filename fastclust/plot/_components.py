@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from .._pca.components import PCA
 from .._runtime.arrays import as_count
-from .._runtime.labels import in_order_of
+from .._runtime.labels import for_rows
 from ._callouts import Callouts
 from ._canvas import (
     BLUE,
@@ -108,7 +108,7 @@ def biplot(
     codes = np.zeros(n, np.int64)
     if clusters is not None:
         names, codes, sizes = groups_of(
-            as_names(in_order_of(fit.row_names, clusters, "clusters"), n, "clusters")
+            as_names(for_rows(fit.row_names, clusters, "clusters"), n, "clusters")
         )
         cluster_legend(ax, names, sizes)
     size = float(np.clip(6000 / n, 2, 26))

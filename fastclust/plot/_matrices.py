@@ -13,7 +13,7 @@ from .._distance.metrics import OF_AMOUNTS, canonical
 from .._pca.columns import standardize
 from .._runtime.arrays import Floats, as_table
 from .._runtime.job import Job
-from .._runtime.labels import in_order_of
+from .._runtime.labels import for_rows
 from .._runtime.results import names_of
 from .._tree.tree import Layout, Tree, as_tree, lay_out
 from ._branches import cut_codes, draw_branches, node_codes
@@ -154,7 +154,7 @@ def distance_matrix(
     array, metric = as_input(y, metric)
     n, source = count_items(array), to_source(array, metric, Job())
     rows = names_of(y)[0]
-    names = as_names(rows if labels is None else in_order_of(rows, labels), n)
+    names = as_names(rows if labels is None else for_rows(rows, labels), n)
     order = _laid_out(linkage(array, "average", metric) if Z is None else Z, n)[1].order
     shown = order[evenly(n, _MOST_CELLS)]
     cells = [whole_rows(source, (row, row + 1))[0, shown] for row in shown.tolist()]

@@ -146,10 +146,12 @@ class Study:
         try:
             return mahalanobis_outliers(self.varying)
         except ValueError:  # only the test itself finds how many columns are independent
-            self.reasons["outliers"] = (
+            too_few = (
                 "It needs at least two more rows than independent variables, and this table has "
                 f"{self.n:,} rows for {self.p:,} variables."
             )
+            too_far = "One row is so far out that it hides how the others vary."
+            self.reasons["outliers"] = too_far if self.n > self.p + 1 else too_few
             return None
 
     @cached_property
