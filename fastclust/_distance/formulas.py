@@ -208,11 +208,12 @@ def BrayCurtis(points: Points, tile: Tile) -> Vec:
 @helper
 def _divergence(value: Vec, x: Vec, y: Vec, w: float, p: float) -> Vec:
     middle = maximum(0.5 * (x + y), 1e-300)
-    ratio = x / middle
+    inverse = 1.0 / middle
     # For nearly equal shares the two logarithms cancel, so their Taylor series takes over.
-    t = (ratio - 1.0) * (ratio - 1.0)
+    apart = 0.5 * (x - y) * inverse
+    t = apart * apart
     series = middle * t * multiply_add(multiply_add(t, 1 / 15, 1 / 6), t, 1.0)
-    return value + where(t < 1e-4, series, x * log(ratio) + y * log(y / middle))
+    return value + where(t < 1e-4, series, x * log(x * inverse) + y * log(y * inverse))
 
 
 @formula

@@ -100,6 +100,8 @@ def close_pair(rows: Floats, tolerance: float, originals: Floats) -> tuple[int, 
 
 def rescale(rows: Floats, extent: Extent, power: int) -> tuple[Floats, int]:
     """Rows whose differences are those of `rows` divided by 2 ** exponent, and that exponent."""
+    if extent.least > 1e-40 and extent.half_spread < 1e40:  # the rest costs 5% of a small job
+        return rows, 0
     (n, d), (bottom, top) = rows.shape, extent.exponents()
     exponent, floor = fit_range(bottom, top + -(-d.bit_length() // min(power, 2)), n, power)
     if floor and (pair := close_pair(rows, floor, rows)):

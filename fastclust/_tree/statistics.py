@@ -6,20 +6,29 @@ from typing import Any
 import numpy as np
 
 from .._runtime.arrays import Floats, Ints
-from .._runtime.jit import kernel
+from .._runtime.jit import helper, kernel
 from .._runtime.job import SLICE, spans
+from .._runtime.simd import maximum
 from .tree import Tree, as_tree, subtree_max
 from .validity import as_inconsistency
 
 _HUGE = 2.0**700
 
 
+@helper
+def _sum_gaps(height: Floats, links: Ints, count: int, scale: float) -> tuple[float, float, float]:
+    """The sum, squares and widest of the gaps from the first link, which do not cancel."""
+    total = squares = widest = 0.0
+    for link in range(1, count):
+        gap = (height[np.uint64(links[link])] - height[np.uint64(links[0])]) * scale
+        total, squares, widest = total + gap, squares + gap * gap, maximum(widest, abs(gap))
+    return total, squares, widest
+
+
 @kernel
 def _describe_links(tree: Tree, depth: int, first: int, end: int, queue: Ints, R: Floats) -> None:
     n = len(tree.left) + 1
     for row in range(first, end):
-        # Measured from the row's own height, sums of squares do not cancel.
-        own, total, squares = tree.height[row], 0.0, 0.0
         queue[0], done, count = row, 0, 1
         for _ in range(depth - 1):
             level_end = count
@@ -30,18 +39,14 @@ def _describe_links(tree: Tree, depth: int, first: int, end: int, queue: Ints, R
             done = level_end
             if done == count:
                 break
-        widest = 0.0
-        for link in range(1, count):
-            widest = max(widest, abs(tree.height[queue[link]] - own))
+        unit, (total, squares, widest) = 1.0, _sum_gaps(tree.height, queue, count, 1.0)
         # Each row has its own scale, so that its squares stay in range whatever other rows hold.
-        unit = _HUGE if widest > 1e100 else 1 / _HUGE if 0 < widest < 1e-100 else 1.0
-        for link in range(1, count):
-            gap = (tree.height[queue[link]] - own) * (1 / unit)
-            total += gap
-            squares += gap * gap
+        if widest > 1e100 or 0 < widest < 1e-100:
+            unit = _HUGE if widest > 1 else 1 / _HUGE
+            total, squares, _ = _sum_gaps(tree.height, queue, count, 1 / unit)
         shift = total / count
         deviation = math.sqrt(max(squares - total * shift, 0.0) / max(count - 1, 1))
-        R[row, 0], R[row, 1], R[row, 2] = own + shift * unit, deviation * unit, count
+        R[row, 0], R[row, 1], R[row, 2] = tree.height[row] + shift * unit, deviation * unit, count
         R[row, 3] = -shift / deviation if deviation > 0 else 0.0
 
 

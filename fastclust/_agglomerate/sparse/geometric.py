@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 
+from ..._distance.scale import close_pair
 from ..._distance.source import Points
 from ..._neighbors.centres import as_centres
 from ..._neighbors.kdtree import KdTree, note_merge, plant
@@ -48,11 +49,14 @@ def _needs_residuals(clusters: Geometric, lists: Lists, radius: float) -> bool:
     Two original rows merge exactly. Any other merge involves three rows, so it is about as high as
     some row's distance to its second neighbour, or higher.
     """
-    position = clusters.centres.position
-    second = math.sqrt((lists.value[1 :: lists.k] / (2 * clusters.size)).min())
+    position, tight = clusters.centres.position, 2.0**-19 * radius
     # Far from the origin, the rounding would also show beside the greatest height.
     width = np.abs(position[:: max(len(position) // 64, 1)] - position[0]).max()
-    return bool(radius > min(2.0**19 * second, 2.0**6 * math.sqrt(position.shape[1]) * width))
+    if radius > 2.0**6 * math.sqrt(position.shape[1]) * width:
+        return True
+    second = math.sqrt((lists.value[1 :: lists.k] / (2 * clusters.size)).min())
+    # The lists may hold only loose lower bounds, so the rows themselves must confirm it.
+    return second < tight and close_pair(position, tight, position) is not None
 
 
 def _compensate(clusters: Geometric) -> Geometric:
