@@ -1,9 +1,22 @@
 """The linkage methods and their Lance-Williams updates."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from .._runtime.jit import helper
 from .._runtime.simd import Vec, maximum, minimum, sqrt
+
+MethodName = Literal[
+    "single",
+    "complete",
+    "average",
+    "weighted",
+    "centroid",
+    "median",
+    "ward",
+    "ward.D",
+    "ward.D2",
+    "mcquitty",
+]
 
 SINGLE, COMPLETE, AVERAGE, WEIGHTED, WARD, CENTROID, MEDIAN = range(7)
 

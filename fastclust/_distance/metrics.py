@@ -17,6 +17,8 @@ from .source import Points
 from .tile import pack
 from .whitening import square_root, transform, whitening
 
+MetricLike = str | Callable[..., float]
+
 _ALIASES = {
     "chebyshev": "ch cheb cheby chebychev",
     "cityblock": "c cb cblock manhattan",

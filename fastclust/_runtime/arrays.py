@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 Floats = NDArray[Any]
 Ints = NDArray[Any]
+# What public functions return. Inside, precision varies, and the aliases above only say which kind.
+FloatArray = NDArray[np.float64]
+IntArray = NDArray[np.int64]
 
 FILL_ABSENT_PAIRS = (
     "fill a square array with the distance that an absent pair should have, then copy in the "
