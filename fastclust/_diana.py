@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._agglomerate.merges import record, sort_by_height, to_linkage
-from ._distance.blocks import square
 from ._distance.inputs import as_source
 from ._distance.scale import restore
 from ._distance.source import Source
@@ -114,7 +113,7 @@ def _split(matrix: Floats, s: _State, budget: int) -> int:
 
 
 def divide(source: Source, job: Job) -> Floats:
-    n, matrix = source.n, square(source, job)
+    n, matrix = source.n, source.square(job)
     state = _State(
         members=np.arange(n),
         pending=np.zeros((n + 1, 2), np.int64),

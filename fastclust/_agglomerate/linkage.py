@@ -1,48 +1,55 @@
 """`linkage` and the other public ways to build an agglomerative tree."""
 
-from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from .._distance.inputs import as_distances, as_input, count_items
-from .._distance.metrics import by_column_name, canonical, takes_categories
-from .._runtime.arrays import Floats, Ints, as_floats, require_finite, require_table
+from .._distance.metrics import MetricLike, as_metric, by_column_name, canonical, takes_categories
+from .._runtime.arrays import FloatArray, Floats, as_floats, require_finite, require_table
 from .._runtime.job import Job
-from .choose import build_tree, ordered_merges
-from .merges import to_linkage
-from .rules import CENTROID, MEDIAN, Method, as_method
+from .build import build_tree
+from .plan import Ties
+from .rules import Method, MethodName, as_method
 
-Metric = str | Callable[..., float]
+if TYPE_CHECKING:
+    from .._tree.flat import Criterion
 
 
 def linkage(
-    y: Any,
-    method: str = "single",
-    metric: Metric = "euclidean",
+    y: ArrayLike,
+    method: MethodName = "single",
+    metric: MetricLike = "euclidean",
     optimal_ordering: bool = False,
     *,
+    ties: Ties = "scipy",
+    beta: float = -0.25,
     preserve_input: bool = True,
     workers: int | None = None,
     progress: bool = False,
     client: Any = None,
-) -> Floats:
+) -> FloatArray:
     """Cluster hierarchically, and return SciPy's linkage matrix.
 
-    The tree is exact, and every height is accurate relative to itself. On x86-64, ties too break
-    as in SciPy up to 20,000 rows.
+    The tree is exact, and every height is accurate relative to itself.
 
     Parameters
     ----------
     y : array-like
         Observations (n, d), condensed distances, or a square matrix with metric="precomputed".
     method : str
-        single, complete, average, weighted, centroid, median or ward; or R's ward.D, ward.D2
-        (the same as ward) or mcquitty (the same as weighted).
+        single, complete, average, weighted, centroid, median or ward; R's ward.D, ward.D2 (the same
+        as ward) or mcquitty (the same as weighted); or Lance and Williams' flexible.
     metric : str or callable
         Any metric of `pdist`. Centroid, median and ward need Euclidean distance.
     optimal_ordering : bool
         Flip branches so that neighbouring leaves are as close as possible.
+    ties : {"scipy", "any"}
+        "scipy" breaks ties as SciPy does on x86-64, up to 20,000 rows; on tied data that takes
+        quadratic memory. "any" gives some exact tree, and is as quick with ties as without.
+    beta : float
+        For flexible linkage, from -1 to below 1. Lower values make clusters more compact.
     preserve_input : bool
         Accepted for fastcluster's callers. The input is never modified.
     workers : int, optional
@@ -63,130 +70,153 @@ def linkage(
     >>> linkage([[0], [1], [5]], "average").tolist()
     [[0.0, 1.0, 1.0, 2.0], [2.0, 3.0, 4.5, 3.0]]
     """
-    rule = as_method(method)
+    record = as_method(method, beta)
     array, metric = as_input(y, metric)
-    _require_euclidean(method, rule, metric)
+    _require_suited(method, record, metric)
     job = Job(workers, progress, client)
     if not optimal_ordering:
-        return build_tree(array, metric, rule, job)
+        return build_tree(array, metric, record, job, ties)
     from .._tree.ordering import order_leaves, require_room_to_order
 
     require_room_to_order(count_items(array), metric)  # it needs more than the tree does
-    return order_leaves(build_tree(array, metric, rule, job), array, metric, job)
+    return order_leaves(build_tree(array, metric, record, job, ties), array, metric, job)
 
 
-def _require_euclidean(name: str, method: Method, metric: Metric) -> None:
-    if method.geometric and metric not in ("euclidean", "precomputed"):
+def _require_suited(name: str, method: Method, metric: MetricLike) -> None:
+    if not method.suits(metric):
         raise ValueError(
             f"`method={name}` requires the distance metric to be Euclidean. To apply its formula "
             "to other distances anyway, pass pdist(X, metric)."
         )
 
 
-def linkage_vector(
-    X: Any,
-    method: str = "single",
-    metric: Metric = "euclidean",
-    extraarg: Any = None,
-    *,
-    workers: int | None = None,
-    progress: bool = False,
-) -> Floats:
-    """Cluster observations, with fastcluster's arguments.
-
-    The tree is exact, but ties may be broken otherwise than by SciPy, so that tied data too runs
-    without a distance matrix. `extraarg` is `p` for minkowski, `V` for seuclidean, or `VI` for
-    mahalanobis. One row gives an empty tree. The other arguments are those of `linkage`.
-    """
-    rule = as_method(method)
-    metric = canonical(metric)
-    array = _as_rows(X, metric)
-    require_table(array, "X", 1)
-    _require_euclidean(method, rule, metric)
-    options = {}
-    if extraarg is not None:
-        argument = {"minkowski": "p", "seuclidean": "V", "mahalanobis": "VI"}.get(str(metric))
-        if argument is None:
-            raise ValueError(f"The {metric} metric takes no extraarg.")
-        options[argument] = extraarg
-    job, options = Job(workers, progress), by_column_name(options, X)
-    if len(array) == 1:
-        require_finite(array, "X")
-        return np.empty((0, 4))
-    array, metric = as_input(array, metric)
-    return to_linkage(ordered_merges(array, metric, rule, job, options, scipy_ties=False))
-
-
-def _as_rows(X: Any, metric: Metric) -> Floats:
+def _as_rows(X: Any, metric: MetricLike) -> Floats:
     X = as_distances(X) if metric == "precomputed" else X
     return as_floats(X, "X", categories=takes_categories(metric))
 
 
+def linkage_vector(
+    X: ArrayLike,
+    method: MethodName = "single",
+    metric: MetricLike = "euclidean",
+    extraarg: ArrayLike | None = None,
+    *,
+    workers: int | None = None,
+    progress: bool = False,
+) -> FloatArray:
+    """Cluster observations with fastcluster's arguments, as `linkage` does with ties="any".
+
+    Parameters
+    ----------
+    X : array-like, shape (n, d)
+        Observations. One row gives an empty tree.
+    method, metric
+        As for `linkage`.
+    extraarg : optional
+        `p` for minkowski, `V` for seuclidean, or `VI` for mahalanobis.
+    workers : int, optional
+        Threads to use; by default, all that the process may use. The result does not depend on it.
+    progress : bool
+        Show a tqdm bar.
+
+    Returns
+    -------
+    ndarray, shape (n - 1, 4)
+        The linkage matrix.
+
+    Examples
+    --------
+    >>> linkage_vector([[0, 0], [3, 4]], metric="minkowski", extraarg=1).tolist()
+    [[0.0, 1.0, 7.0, 2.0]]
+    """
+    record, metric = as_method(method), canonical(metric)
+    array = _as_rows(X, metric)
+    require_table(array, "X", 1)
+    _require_suited(method, record, metric)
+    options = {}
+    if extraarg is not None:
+        if (argument := as_metric(metric).extraarg) is None:
+            raise ValueError(f"The {metric} metric takes no extraarg.")
+        options = by_column_name({argument: extraarg}, X)
+    job = Job(workers, progress)
+    if len(array) == 1:
+        require_finite(array, "X")
+        return np.empty((0, 4))
+    return build_tree(*as_input(array, metric), record, job, "any", options)
+
+
 def hclust(
-    d: Any, method: str = "complete", *, workers: int | None = None, progress: bool = False
-) -> Floats:
-    """Cluster distances, condensed or square, as R's `hclust` does.
+    d: ArrayLike,
+    method: MethodName = "complete",
+    *,
+    workers: int | None = None,
+    progress: bool = False,
+) -> FloatArray:
+    """Cluster distances as R's `hclust` does.
 
     This differs from `linkage` only for centroid and median, whose formulas R applies to the
     distances as given, where SciPy squares them first.
+
+    Parameters
+    ----------
+    d : array-like
+        Distances, condensed or square.
+    method : str
+        As for `linkage`.
+    workers : int, optional
+        Threads to use; by default, all that the process may use. The result does not depend on it.
+    progress : bool
+        Show a tqdm bar.
+
+    Returns
+    -------
+    ndarray, shape (n - 1, 4)
+        The linkage matrix.
+
+    Examples
+    --------
+    >>> hclust([4, 9, 9], "median")[:, 2].round(2).tolist()
+    [4.0, 8.0]
     """
-    rule = as_method(method)
-    if rule.rule in (CENTROID, MEDIAN):
-        rule = rule._replace(rooted=True)
-    return build_tree(*as_input(d, "precomputed"), rule, Job(workers, progress))
-
-
-def single(y: Any) -> Floats:
-    """`linkage(y, "single")`: clusters are as far apart as their nearest members."""
-    return linkage(y, "single")
-
-
-def complete(y: Any) -> Floats:
-    """`linkage(y, "complete")`: clusters are as far apart as their farthest members."""
-    return linkage(y, "complete")
-
-
-def average(y: Any) -> Floats:
-    """`linkage(y, "average")`: the mean distance between members (UPGMA)."""
-    return linkage(y, "average")
-
-
-def weighted(y: Any) -> Floats:
-    """`linkage(y, "weighted")`: the mean of the two merged clusters' distances (WPGMA)."""
-    return linkage(y, "weighted")
-
-
-def centroid(y: Any) -> Floats:
-    """`linkage(y, "centroid")`: the distance between centroids (UPGMC)."""
-    return linkage(y, "centroid")
-
-
-def median(y: Any) -> Floats:
-    """`linkage(y, "median")`: the distance between midpoints of midpoints (WPGMC)."""
-    return linkage(y, "median")
-
-
-def ward(y: Any) -> Floats:
-    """`linkage(y, "ward")`: each merge adds the least to the within-cluster sum of squares."""
-    return linkage(y, "ward")
+    record = as_method(method).as_in_r()
+    return build_tree(*as_input(d, "precomputed"), record, Job(workers, progress))
 
 
 def fclusterdata(
-    X: Any,
+    X: ArrayLike,
     t: float,
-    criterion: str = "inconsistent",
-    metric: Metric = "euclidean",
+    criterion: "Criterion" = "inconsistent",
+    metric: MetricLike = "euclidean",
     depth: int = 2,
-    method: str = "single",
-    R: Any = None,
-) -> Ints:
-    """Cluster observations with `linkage`, then cut the tree with `fcluster`."""
+    method: MethodName = "single",
+    R: ArrayLike | None = None,
+) -> NDArray[np.int32]:
+    """Cluster observations with `linkage`, then cut the tree with `fcluster`.
+
+    Parameters
+    ----------
+    X : array-like, shape (n, d)
+        Observations.
+    t, criterion, depth, R
+        As for `fcluster`.
+    metric, method
+        As for `linkage`, but any method goes with any metric, as in SciPy.
+
+    Returns
+    -------
+    ndarray, shape (n,)
+        Each row's cluster, from 1.
+
+    Examples
+    --------
+    >>> fclusterdata([[0], [1], [9]], 2, "maxclust").tolist()
+    [1, 1, 2]
+    """
     from .._tree.flat import fcluster
 
     rows = _as_rows(X, metric)
     if rows.ndim != 2:
         raise TypeError("The observation matrix X must be an n by m array.")
     require_table(rows, "X", 2)
-    # As in SciPy, any method goes with any metric here.
     Z = build_tree(*as_input(rows, metric), as_method(method), Job())
     return fcluster(Z, t, criterion, depth, R)

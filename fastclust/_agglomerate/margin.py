@@ -6,6 +6,9 @@ margin, they give up on meeting two values that SciPy's rounding could have orde
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from .._distance.source import Source
 from .._runtime.jit import helper
 
 
@@ -14,12 +17,9 @@ class Margin(NamedTuple):
     absolute: float
 
 
-ROUNDING = Margin(1e-12, 0.0)
+ROUNDING = Margin(1e-12, 0.0)  # thousands of roundings, more than a height ever gathers
 IGNORE_TIES = Margin(0.0, -1.0)
-
-
-class Tied(Exception):
-    """The tree depends on how ties are broken, so SciPy's own order of merges must decide."""
+TIED = "two distances tie, or nearly"  # the reason for most fallbacks
 
 
 @helper
@@ -28,6 +28,14 @@ def watches_ties(margin: Margin) -> bool:
 
 
 @helper
-def reach(margin: Margin, value: Any) -> Any:
+def tie_bound(margin: Margin, value: Any) -> Any:
     """The greatest value that ties with this one."""
     return value + value * margin.relative + margin.absolute
+
+
+def looks_tied(source: Source) -> bool:
+    """Whether a few items show ties among their nearest neighbours. This saves a wasted attempt."""
+    count = min(8, source.n // 2)
+    distances = source.whole_rows((0, count))[:, count:]
+    least = np.sort(np.partition(distances, count - 1)[:, :count], axis=None)
+    return int(np.count_nonzero(least[1:] <= tie_bound(ROUNDING, least[:-1]))) > 2

@@ -5,26 +5,41 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .._distance.blocks import Span, strips, whole_rows
 from .._distance.inputs import as_input, count_items, to_source
+from .._distance.metrics import MetricLike
 from .._distance.scale import without_underflow
-from .._distance.source import Points, Source
-from .._runtime.arrays import Floats, Ints
+from .._distance.source import Source
+from .._runtime.arrays import FloatArray, Floats, Ints
 from .._runtime.jit import kernel
-from .._runtime.job import Job
+from .._runtime.job import Job, Span
 from .._runtime.labels import as_labels, for_rows, recode
 from .._runtime.results import Names, Result, Table, row_names_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Silhouette(Result):
-    """Each row's width, and the label of the nearest cluster other than its own."""
+    """What `silhouette` returns.
 
-    widths: Floats
-    neighbors: Any
+    Attributes
+    ----------
+    widths : ndarray
+        Each row's silhouette width.
+    neighbors : ndarray
+        For each row, the label of the nearest cluster other than its own.
+    mean : float
+        The mean width.
+    labels : ndarray
+        Each row's label.
+    row_names : tuple or None
+        A frame's index.
+    """
+
+    widths: FloatArray
+    neighbors: np.ndarray
     mean: float
-    labels: Any
+    labels: np.ndarray
     row_names: Names | None = None
 
     def table(self) -> Table:
@@ -75,7 +90,7 @@ def _compare(
 
 
 def _strip(cells: _Cells, rows: Span, job: Job) -> Cohesion:
-    distances = whole_rows(cells.source, rows)
+    distances = cells.source.whole_rows(rows)
     if cells.order is not None:
         distances = distances.take(cells.order, axis=1)
     shape = len(cells.cluster), len(distances)
@@ -94,21 +109,18 @@ def cohesion(source: Source, partitions: Ints, job: Job) -> Cohesion:
     bounds = cell[order].searchsorted(np.arange(len(first)))
     size = np.array([np.bincount(codes, minlength=partitions.max() + 1) for codes in partitions])
     shared = np.ascontiguousarray(partitions[:, first]), size.astype(np.float64)
-    if isinstance(source, Points):
-        cells, back = (
-            _Cells(source.take(order), None, bounds, cell[order], *shared),
-            order.argsort(),
-        )
-    else:
-        cells, back = _Cells(source, order, bounds, cell, *shared), np.arange(source.n)
-    parts = job.spread("silhouettes", _strip, cells, strips(source))
+    source, numbers = source.renumber(order)
+    of_row, back = np.empty((2, source.n), np.int64)
+    of_row[numbers], back[order] = cell[order], numbers
+    cells = _Cells(source, None if source.computed else numbers, bounds, of_row, *shared)
+    parts = job.fan_out("silhouettes", _strip, cells, source.strips())
     return Cohesion(*(np.concatenate(field, axis=1)[:, back] for field in zip(*parts)))
 
 
 def silhouette(
-    y: Any,
-    labels: Any,
-    metric: Any = "euclidean",
+    y: ArrayLike,
+    labels: ArrayLike,
+    metric: MetricLike = "euclidean",
     *,
     workers: int | None = None,
     progress: bool = False,
@@ -116,9 +128,32 @@ def silhouette(
 ) -> Silhouette:
     """How much nearer each row is to its own cluster than to the next, from -1 to 1.
 
-    A row alone in its cluster has width 0. `y` and the other arguments are as for `linkage`; no
-    distance matrix is stored. A Series of labels that has a frame's row names in another order is
-    matched by name.
+    A row alone in its cluster has width 0. No distance matrix is stored.
+
+    Parameters
+    ----------
+    y : array-like
+        Observations or distances, as for `linkage`.
+    metric : str or callable
+        Any metric of `pdist`, or "precomputed".
+    labels : array-like
+        Each row's cluster. A Series with a frame's row names in another order is matched by name.
+    workers : int, optional
+        Threads to use; by default, all that the process may use. The result does not depend on it.
+    progress : bool
+        Show a tqdm bar.
+    client : dask.distributed.Client, optional
+        Send the passes over all pairs to this cluster.
+
+    Returns
+    -------
+    Silhouette
+        The widths, their mean, and each row's neighbouring cluster.
+
+    Examples
+    --------
+    >>> silhouette([[0], [1], [5]], ["a", "a", "b"]).widths.tolist()
+    [0.8, 0.75, 0.0]
     """
     (array, metric), job = as_input(y, metric), Job(workers, progress, client)
     labels = for_rows(row_names_of(y), labels)

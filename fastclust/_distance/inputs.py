@@ -6,15 +6,13 @@ from typing import Any
 import numpy as np
 
 from .._runtime.arrays import FILL_ABSENT_PAIRS, Floats, as_floats, read_only, require_table
-from .._runtime.job import SLICE, Job
+from .._runtime.job import SLICE, Job, Span
 from .._runtime.labels import index_of, positions
-from .blocks import Span, condense, strips, whole_rows
-from .formulas import may_fail
+from .checks import bad_distance, check_condensed, check_square
 from .lookalikes import warn_if_pairwise
 from .metrics import canonical, prepare, takes_categories
 from .pdist import call_on_pairs, rows_of_condensed
-from .source import Source, Stored, from_condensed
-from .stored import bad_distance, check_condensed, check_square
+from .source import Source
 
 
 def as_input(y: Any, metric: Any) -> tuple[Floats, Any]:
@@ -72,22 +70,16 @@ def to_source(
     if metric == "precomputed":
         return (check_condensed if array.ndim == 1 else check_square)(array, power, job)
     points = prepare(array, metric, options or {}, power)
-    if may_fail(points):
-        job.map("checking", lambda rows: _check_strip(points, rows), strips(points))
+    if points.may_fail():
+        job.map("checking", lambda rows: _check_strip(points, rows), points.strips())
     return points
 
 
 def _check_strip(points: Source, rows: Span) -> None:
-    values = whole_rows(points, rows)
+    values = points.whole_rows(rows)
     for i, j in np.argwhere(~((values >= 0) & (values < math.inf)))[:1]:
         raise bad_distance(min(rows[0] + i, j), max(rows[0] + i, j), values[i, j])
 
 
 def as_source(y: Any, metric: Any, job: Job) -> Source:
     return to_source(*as_input(y, metric), job)
-
-
-def to_stored(source: Source, job: Job) -> Stored:
-    if isinstance(source, Stored):
-        return source
-    return from_condensed(condense(source, job), source.n, source.exponent)

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._runtime.arrays import Floats
 from .._runtime.job import spans
-from .stored import NOISE
+from .checks import NOISE
 
 _DISTANCES = (
     "The symmetric non-negative hollow observation matrix looks suspiciously like an uncondensed "
@@ -23,7 +23,17 @@ class _Warning(UserWarning):
 
 
 class ClusterWarning(_Warning):
-    """The input is valid, but is probably not what was meant."""
+    """The input is valid, but is probably not what was meant.
+
+    Examples
+    --------
+    >>> import warnings, fastclust
+    >>> with warnings.catch_warnings(record=True) as caught:
+    ...     warnings.simplefilter("always")
+    ...     Z = fastclust.linkage([[0, 1], [1, 0]])
+    >>> caught[0].category is ClusterWarning
+    True
+    """
 
 
 def _tolerance(table: Floats) -> float:

@@ -5,30 +5,31 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .._runtime.arrays import Floats, as_floats, require_table
+from .._runtime.arrays import FloatArray, Floats, as_floats, require_table
 from .._runtime.job import Job
 from .._runtime.memory import require_memory
-from .blocks import condense
-from .metrics import by_column_name, canonical, prepare, takes_categories
+from .metrics import MetricLike, by_column_name, canonical, prepare, takes_categories
 from .scale import restore
 from .source import condensed_starts
 
 
 def pdist(
-    X: Any,
-    metric: str | Callable[..., float] = "euclidean",
+    X: ArrayLike,
+    metric: MetricLike = "euclidean",
     *,
-    out: Floats | None = None,
+    out: FloatArray | None = None,
     workers: int | None = None,
     progress: bool = False,
     **kwargs: Any,
-) -> Floats:
+) -> FloatArray:
     """Distances between all pairs of rows, in SciPy's condensed order.
 
     Parameters
     ----------
     X : array-like, shape (n, d)
+        Observations.
     metric : str or callable
         One of SciPy's 19 metrics, an alias such as "manhattan", or a function of two rows.
     out : ndarray, optional
@@ -39,6 +40,11 @@ def pdist(
         Show a tqdm bar.
     **kwargs
         The metric's arguments: `w`, `p`, `V` or `VI`.
+
+    Returns
+    -------
+    ndarray, shape (n * (n - 1) / 2,)
+        The distances from row 0 to each later row, then from row 1, and so on.
 
     Examples
     --------
@@ -66,7 +72,7 @@ def pdist(
         return call_on_pairs(rows, metric, kwargs, job, out)
     options = {key: value for key, value in kwargs.items() if value is not None}
     points = prepare(rows, metric, by_column_name(options, X))
-    out = condense(points, job, out)
+    out = points.condense(job, out)
     restore(out, points.exponent)
     return out
 

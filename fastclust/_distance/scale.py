@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._runtime.arrays import Floats, read_only, require_finite
+from .._runtime.errors import Column, DataError, Row
 from .._runtime.jit import compile_quickly, kernel
 from .._runtime.job import SLICE
 from .._runtime.simd import absolute, maximum, minimum
@@ -74,10 +75,11 @@ def fit_range(bottom: int, top: int, n: int, power: int) -> tuple[int, float]:
     return exponent, math.ldexp(1.0, floor) if bottom < floor else 0.0
 
 
-def out_of_range(small: str, large: str) -> ValueError:
-    return ValueError(
-        f"The distances span more than float64 can compute with on any one scale: {small}, and "
-        f"{large}. Take logarithms, round tiny values to 0, or use a smaller value for huge ones."
+def out_of_range(ends: str, *values: float) -> DataError:
+    return DataError(
+        f"The distances span more than float64 can compute with on any one scale: {ends}. Take "
+        "logarithms, round tiny values to 0, or use a smaller value for huge ones.",
+        *values,
     )
 
 
@@ -109,8 +111,8 @@ def rescale(rows: Floats, extent: Extent, power: int) -> tuple[Floats, int]:
         i = i if abs(rows[i, k]) > abs(rows[0, k]) else 0
         gap = np.abs(rows[pair[0]] - rows[pair[1]]).max()
         raise out_of_range(
-            f"row {pair[0]} and row {pair[1]} differ by only {gap:.3g}",
-            f"row {i}, column {k} holds {rows[i, k]:.3g}",
+            "row {} and row {} differ by only {:.3g}, and row {}, column {} holds {:.3g}",
+            *(*map(Row, pair), gap, Row(i), Column(k), rows[i, k]),
         )
     if exponent:
         varies = (rows != rows[0]).any(axis=0)  # a constant column could overflow

@@ -1,53 +1,23 @@
-"""The two sources of distances, and the three ways in which kernels read either.
+"""The one interface to distances, whether they are stored or computed as they are needed."""
 
-A source's values are the true distances divided by 2 ** exponent, which keeps their squares
-within range whatever the data's scale.
-"""
-
+import enum
 import functools
-from typing import Any, NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 
-from .._runtime.arrays import Floats, Ints, read_only
-from .._runtime.jit import compile_quickly, generic, kernel
-from .._runtime.simd import LANES, Vec, lane, load, prefetch, store
-from .tile import Tile, pack, split
+from .._runtime.arrays import Floats, Ints
+from .._runtime.job import Job, Span, spans
+from .._runtime.memory import require_memory
+from .views import View
 
 
-class Stored(NamedTuple):
-    """Distances in memory: d(i, j) is data[start[i] + j] for i < j, or for all if symmetric."""
+class Geometry(enum.Enum):
+    """How distances relate to the gaps between points in some Euclidean space."""
 
-    data: Floats
-    start: Ints
-    symmetric: bool
-    exponent: int
-
-    @property
-    def n(self) -> int:
-        return len(self.start)
-
-
-class Points(NamedTuple):
-    """Distances computed on demand. Each metric is a subclass, in `formulas`."""
-
-    rows: Floats  # the features, and for some metrics one more column that they prepared
-    panels: Floats
-    features: int
-    weights: Floats | None
-    constant: float  # Minkowski's p, or the total weight of the features
-    exponent: int
-
-    @property
-    def n(self) -> int:
-        return len(self.rows)
-
-    def take(self, order: Ints) -> "Points":
-        rows = read_only(self.rows.take(order, axis=0))
-        return self._replace(rows=rows, panels=pack(rows))
-
-
-Source = Stored | Points
+    GAPS = enum.auto()
+    SQUARED_GAPS = enum.auto()
 
 
 @functools.lru_cache(4)
@@ -58,113 +28,81 @@ def condensed_starts(n: int) -> Ints:
     return np.add.accumulate(start, out=start)
 
 
-def from_condensed(data: Floats, n: int, exponent: int = 0) -> Stored:
-    return Stored(read_only(data), condensed_starts(n), False, exponent)
+class Source(ABC):
+    """The distances between n items, divided by 2 ** exponent to keep them within range."""
 
+    n: int
+    exponent: int
+    features = 0  # how many values go into computing one distance; 0 if they are stored
+    geometry: Geometry | None = None
 
-def from_square(matrix: Floats, symmetric: bool, exponent: int = 0) -> Stored:
-    n = len(matrix)
-    return Stored(read_only(matrix.reshape(-1)), np.arange(0, n * n, n), symmetric, exponent)
+    @property
+    def computed(self) -> bool:
+        """Whether distances cost arithmetic and not memory, so that items are cheap to move."""
+        return self.features > 0
 
+    @property
+    @abstractmethod
+    def view(self) -> View:
+        """What to pass to a kernel."""
 
-@generic
-def measure(points: Points, tile: Tile) -> Vec:
-    """The distance of each pair in the tile."""
+    @abstractmethod
+    def renumber(self, order: Ints) -> tuple["Source", Ints]:
+        """A source in which these items are quick to read in turn, and their numbers in it.
 
+        A computed source gives a copy that has only these items, numbered from 0.
+        """
 
-@generic
-def distance(source: Any, i: int, j: int) -> Any:
-    """The distance between two different items."""
+    @abstractmethod
+    def block(self, items: Ints, columns: Span) -> tuple[Floats, Ints]:
+        """(data, start) such that d(items[r], j) is data[start[r] + j], for j above items[r].
 
+        The items must be a run of those that `renumber` gave, or consecutive.
+        """
 
-@distance.register
-def _stored_distance(source: Stored, i: int, j: int) -> float:
-    return np.float64(source.data[source.start[min(i, j)] + max(i, j)])
+    @abstractmethod
+    def blocks(self, rows: Span, columns: Span) -> list[tuple[Span, Span]]:
+        """Parts of a rectangle that each take only a moment."""
 
+    @abstractmethod
+    def whole_rows(self, rows: Span) -> Floats:
+        """These rows of the square matrix."""
 
-@distance.register
-def _computed_distance(source: Points, i: int, j: int) -> float:
-    return lane(measure(source, (i, source.rows, j)), 0)
+    @abstractmethod
+    def rectangle(self, order: Ints) -> Callable[[Span, int], Floats]:
+        """A function that gives some rows, up to a column, of the matrix of items in this order."""
 
+    @abstractmethod
+    def stored(self, job: Job) -> "Source":
+        """The same distances, in memory."""
 
-@generic
-def read_row(source: Any, item: int, column: int, items: Ints, first: int, out: Floats) -> Any:
-    """Set out[c] to the distance from `item`, which is in `column`, to items[c], from c = first.
+    def embedding(self) -> tuple[Floats, float]:
+        """Given a geometry: the points in its space, and the error in their squared gaps."""
+        raise NotImplementedError
 
-    `items` ascends, except that entries of no interest hold the last item, which is cheap to read.
-    Computed sources keep their panels in column order instead: see `move_column`.
-    """
+    def first_copies(self) -> Ints:
+        """For each item, the first that is known to be the same item again."""
+        return np.arange(self.n)
 
+    def fused(self) -> "Source":
+        """The same distances, faster where their last bit need not be SciPy's."""
+        return self
 
-@read_row.register
-def _read_stored_row(
-    source: Stored, item: int, column: int, items: Ints, first: int, out: Floats
-) -> None:
-    compile_quickly()
-    data, start = source.data, source.start
-    if not source.symmetric:
-        ahead = max(first, column - 32) if len(data) > 1 << 21 else first
-        for c in range(np.uint64(first), np.uint64(column)):
-            if c < np.uint64(ahead):  # in a large matrix each of these is a cache miss
-                prefetch(data, start[np.uint64(items[c + np.uint64(32)])] + item)
-            out[c] = data[np.uint64(start[np.uint64(items[c])] + item)]
-        first = column + 1
-    base = start[item]
-    for run in range(first, len(items), 8 * LANES):
-        end = min(run + 8 * LANES, len(items))
-        if items[end - 1] - items[run] == 8 * LANES - 1 == end - 1 - run:
-            for c in range(0, 8 * LANES, LANES):
-                store(out, run + c, load(data, base + items[run] + c))
-            continue
-        for c in range(np.uint64(run), np.uint64(end)):
-            out[c] = data[np.uint64(base + items[c])]
+    def strips(self) -> list[Span]:
+        """Runs of whole rows that each fit in cache, as far as four rows do."""
+        work = self.n * max(self.features // 64, 1)
+        return spans(self.n, min(max((1 << 19) // work // 4 * 4, 4), 256))
 
+    def square(self, job: Job, order: Ints | None = None, width: int = 0) -> Floats:
+        """The square matrix of the items in the given order, with rows padded to `width`."""
+        n = self.n
+        require_memory(8 * n * max(n, width), f"A square matrix of {n:,} rows", n)
+        matrix = np.zeros((n, max(n, width)))
+        columns = slice(None) if order is None else order
+        position = np.arange(n) if order is None else order.argsort()
 
-@read_row.register
-def _compute_row(
-    source: Points, item: int, column: int, items: Ints, first: int, out: Floats
-) -> None:
-    for panel in range(first // LANES, (len(items) + LANES - 1) // LANES):
-        store(out, panel * LANES, measure(source, (item, source.panels, panel)))
+        def copy(rows: Span) -> None:
+            matrix[position[rows[0] : rows[1]], :n] = self.whole_rows(rows)[:, columns]
 
-
-@generic
-def move_column(source: Any, old: int, new: int) -> Any:
-    """Tell `read_row` that an item has moved to a lower column."""
-
-
-@move_column.register
-def _move_nothing(source: Stored, old: int, new: int) -> None:
-    pass
-
-
-@move_column.register
-def _move_point(source: Points, old: int, new: int) -> None:
-    panels = source.panels
-    for k in range(panels.shape[1]):
-        panels[new // LANES, k, new % LANES] = panels[old // LANES, k, old % LANES]
-
-
-@kernel
-def fill(
-    points: Points, top: int, left: int, right: int, out: Floats, start: Ints, upper: bool
-) -> None:
-    """Set out[start[r] + j] to d(top + r, j) for left <= j < right; if `upper`, for j > top + r."""
-    last = top + len(start) - 1
-    chunk = LANES * max(2048 // points.features, 1)  # columns whose panels stay in cache
-    for first in range(left - left % LANES, right, chunk):
-        end = min(first + chunk, right)
-        for i in range(top, last + 1, 4):
-            rows = (i, min(i + 1, last), min(i + 2, last), min(i + 3, last))
-            for j in range(max(first, (i - i % LANES) * upper), end, LANES):
-                parts = split(measure(points, (rows, points.panels, j // LANES)))
-                if j >= (rows[3] + 1) * upper and j >= left and j + LANES <= right:
-                    store(out, start[rows[0] - top] + j, parts[0])
-                    store(out, start[rows[1] - top] + j, parts[1])
-                    store(out, start[rows[2] - top] + j, parts[2])
-                    store(out, start[rows[3] - top] + j, parts[3])
-                    continue
-                for r in range(min(4, last + 1 - i)):
-                    at, values = start[i + r - top], parts[r]
-                    for column in range(max(j, left, (i + r + 1) * upper), min(j + LANES, right)):
-                        out[np.uint64(at + column)] = lane(values, column - j)
+        job.map("distances", copy, self.strips())
+        return matrix

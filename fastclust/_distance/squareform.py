@@ -1,9 +1,10 @@
 """Converting between condensed and square distances."""
 
 import math
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._runtime.arrays import Ints, read_only
 from .._runtime.jit import kernel, wide
@@ -56,11 +57,24 @@ def _convert(move: Any, source: Any, shape: tuple[int, ...], n: int) -> Any:
     return out.view(source.dtype)
 
 
-def squareform(X: Any, force: str = "no", checks: bool = True) -> Any:
-    """Convert condensed distances to a square matrix, or back, keeping the dtype.
+def squareform(
+    X: ArrayLike, force: Literal["no", "tomatrix", "tovector"] = "no", checks: bool = True
+) -> np.ndarray:
+    """Convert condensed distances to a square matrix, or back.
 
-    `force` is "tomatrix" or "tovector" to insist on one direction. With `checks`, a matrix must be
-    exactly symmetric, with a zero diagonal.
+    Parameters
+    ----------
+    X : array-like
+        Condensed distances, or a square matrix.
+    force : {"no", "tomatrix", "tovector"}
+        Insist on one direction.
+    checks : bool
+        Whether a matrix must be exactly symmetric, with a zero diagonal.
+
+    Returns
+    -------
+    ndarray
+        The other form, with the same dtype.
 
     Examples
     --------

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from .._runtime.arrays import Floats, require_finite
+from .._runtime.errors import DataError, Row
 from .._runtime.job import SLICE, spans
 from .scale import rescale_each, typical_row
 
@@ -48,9 +49,10 @@ def whitening(rows: Floats) -> tuple[Floats, Floats]:
     if (rank := _rank(singular)) < len(singular):
         rank = max(rank, _rank_without_outliers(varied))
     if singular[rank - 1] < _RESOLVED * singular[0]:
-        raise ValueError(
-            f"Row {np.abs(centred).sum(axis=1).argmax()} is so far from the others that their "
-            "covariance is lost to rounding. Leave it out, or mend it if it holds a code."
+        raise DataError(
+            "Row {} is so far from the others that their covariance is lost to rounding. Leave it "
+            "out, or mend it if it holds a code.",
+            Row(np.abs(centred).sum(axis=1).argmax()),
         )
     matrix = axes[:rank].T * (math.sqrt(len(rows) - 1) / singular[:rank])
     return varied, matrix / deviations[:, None]

@@ -1,8 +1,9 @@
 """Clusters as points in space.
 
-The score of two clusters is (|centre gap|^2 + both spreads) / (both `share`s). With shares of 1/2
-and no spread that is squared distance; with shares of 1 / (2 size), Ward's squared height; and with
-the clusters' variances as spreads, the mean squared distance between their members.
+The score of two clusters is (|centre gap|^2 + both variances) / (both inverse masses). With inverse
+masses of 1/2 and no variance that is squared distance; with 1 / (2 size), Ward's squared height; and
+with the clusters' variances, the mean squared distance between their members. Searches work in
+scores, but hand out only heights.
 
 A rounded centre is only as precise as its distance from the origin allows, which is too little for
 a tight cluster far out. So a centre can carry its `residual`, the part that rounding dropped
@@ -16,13 +17,33 @@ import numpy as np
 from .._runtime.arrays import Floats, Ints
 from .._runtime.jit import helper
 from .._runtime.rows import take_rows
-from .._runtime.simd import LANES, load, multiply_add, total
+from .._runtime.simd import LANES, Vec, load, maximum, multiply_add, sqrt, total
+
+
+class Unit(NamedTuple):
+    """How a score becomes a lower bound on a height."""
+
+    squared: bool  # whether a score is the square of a height, and not the height itself
+    error: float = 0.0  # by how much a score can differ from what the metric gives
+
+
+@helper
+def to_height(unit: Unit, score: Vec) -> Vec:
+    bound = maximum(score - unit.error, 0.0)
+    return sqrt(bound) if unit.squared else bound
+
+
+@helper
+def to_score(unit: Unit, height: float) -> float:
+    """A score above that of any pair at this height, despite rounding."""
+    return (height * height if unit.squared else height) * (1 + 1e-9) + (2 * unit.error + 1e-300)
 
 
 class Centres(NamedTuple):
     position: Floats
-    spread: Floats
-    share: Floats
+    variance: Floats
+    inverse_mass: Floats
+    unit: Unit
     residual: Floats | None = None
 
     @property
@@ -36,15 +57,17 @@ class Centres(NamedTuple):
     def take(self, order: Ints) -> "Centres":
         position = take_rows(self.position, order)
         residual = None if self.residual is None else take_rows(self.residual, order)
-        return Centres(position, self.spread[order], self.share[order], residual)
+        return Centres(
+            position, self.variance[order], self.inverse_mass[order], self.unit, residual
+        )
 
     def compensated(self) -> "Centres":
         """The same centres, which will keep their residuals from now on."""
         return self._replace(residual=np.zeros_like(self.position))
 
 
-def as_centres(position: Floats) -> Centres:
-    return Centres(position, np.zeros(len(position)), np.full(len(position), 0.5))
+def as_centres(position: Floats, unit: Unit) -> Centres:
+    return Centres(position, np.zeros(len(position)), np.full(len(position), 0.5), unit)
 
 
 @helper
@@ -80,9 +103,10 @@ def squared_gap(centres: Centres, a: int, b: int) -> float:
 
 
 @helper
-def score(centres: Centres, a: int, b: int) -> float:
-    spread = centres.spread[a] + centres.spread[b]
-    return (squared_gap(centres, a, b) + spread) / (centres.share[a] + centres.share[b])
+def centre_height(centres: Centres, a: int, b: int) -> float:
+    variance = centres.variance[a] + centres.variance[b]
+    inverse_mass = centres.inverse_mass[a] + centres.inverse_mass[b]
+    return to_height(centres.unit, (squared_gap(centres, a, b) + variance) / inverse_mass)
 
 
 @helper

@@ -12,20 +12,21 @@ import numpy as np
 from .._distance.tile import aligned_zeros, pack
 from .._runtime.arrays import Floats, Ints
 from .._runtime.jit import helper, kernel, wide
-from .._runtime.job import Job, spans
+from .._runtime.job import Job, Span, spans
 from .._runtime.simd import LANES, highest, load, lowest, window
-from .centres import Centres, residual_at
+from .centres import Centres, Unit, residual_at
 
-_TASK = 1 << 15  # centres that one thread sorts at a time
+_TASK = 1 << 15  # centres that one thread sorts at a time: their keys and order fit in L2
 
 
 class KdTree(NamedTuple):
     low: Floats  # [node, feature, lane]; at level 0, the centres
     high: Floats
-    spread: Floats  # by entry: the least below it; infinite if nothing is there
-    share: Floats  # by entry: the greatest below it
+    variance: Floats  # by entry: the least below it; infinite if nothing is there
+    inverse_mass: Floats  # by entry: the greatest below it
     label: Floats  # by entry: the label of everything below it, or -1
     level_start: Ints
+    unit: Unit
     residual: Floats | None  # that of the centres at level 0, if they have one
 
 
@@ -74,7 +75,7 @@ def _select(keys: Floats, order: Ints, count: int) -> None:
 
 
 @kernel
-def _halve(position: Floats, order: Ints, keys: Floats, span: tuple[int, int], sizes: Ints) -> None:
+def _halve(position: Floats, order: Ints, keys: Floats, span: Span, sizes: Ints) -> None:
     for size in sizes:
         for first in range(span[0], span[1] - size // 2, size):
             count = min(size, span[1] - first)
@@ -134,8 +135,8 @@ def _fit(centres: Centres, tree: KdTree) -> None:
     (n, d), start = centres.position.shape, tree.level_start
     for entry in range(start[1] * LANES):
         item = min(entry, n - 1)
-        tree.spread[entry] = centres.spread[item] if entry < n else math.inf
-        tree.share[entry], tree.label[entry] = centres.share[item], item
+        tree.variance[entry] = centres.variance[item] if entry < n else math.inf
+        tree.inverse_mass[entry], tree.label[entry] = centres.inverse_mass[item], item
         for k in range(d):
             tree.low[entry // LANES, k, entry % LANES] = centres.position[item, k]
     for level in range(1, len(start) - 1):
@@ -143,9 +144,12 @@ def _fit(centres: Centres, tree: KdTree) -> None:
         for entry in range(start[level] * LANES, start[level + 1] * LANES):
             wanted = start[level - 1] + entry - start[level] * LANES
             child = min(wanted, start[level] - 1)
-            least = lowest(load(tree.spread, child * LANES))
-            tree.spread[entry] = least if child == wanted else math.inf
-            tree.share[entry], tree.label[entry] = highest(load(tree.share, child * LANES)), -1
+            least = lowest(load(tree.variance, child * LANES))
+            tree.variance[entry] = least if child == wanted else math.inf
+            tree.inverse_mass[entry], tree.label[entry] = (
+                highest(load(tree.inverse_mass, child * LANES)),
+                -1,
+            )
             for k in range(d):
                 tree.low[entry // LANES, k, entry % LANES] = lowest(load(tree.low[child, k], 0))
                 tree.high[entry // LANES, k, entry % LANES] = highest(load(high[child, k], 0))
@@ -153,16 +157,18 @@ def _fit(centres: Centres, tree: KdTree) -> None:
                 _enclose_residuals(tree, tree.residual, entry, child)
 
 
-def plant(centres: Centres) -> KdTree:
+def build_kdtree(centres: Centres) -> KdTree:
     """The tree of centres in their present order. It prunes well only if that is kd order."""
     counts = [-(-centres.n // LANES)]
     while counts[-1] > 1:
         counts.append(-(-counts[-1] // LANES))
     shape = sum(counts), centres.position.shape[1], LANES
     low, high = aligned_zeros(shape, np.float64), aligned_zeros(shape, np.float64)
-    spread, share, label = np.empty((3, shape[0] * LANES))
+    variance, inverse_mass, label = np.empty((3, shape[0] * LANES))
     residual = None if centres.residual is None else pack(centres.residual)
-    tree = KdTree(low, high, spread, share, label, np.cumsum([0, *counts]), residual)
+    tree = KdTree(
+        low, high, variance, inverse_mass, label, np.cumsum([0, *counts]), centres.unit, residual
+    )
     _fit(centres, tree)
     return tree
 
@@ -189,8 +195,11 @@ def _copy_residual(panels: Floats | None, centres: Centres, item: int, k: int) -
 @helper
 def note_merge(tree: KdTree, centres: Centres, kept: int, gone: int) -> None:
     """Follow a merge. Boxes only grow, so the tree should be rebuilt now and then."""
-    tree.spread[gone] = math.inf
-    tree.spread[kept], tree.share[kept] = centres.spread[kept], centres.share[kept]
+    tree.variance[gone] = math.inf
+    tree.variance[kept], tree.inverse_mass[kept] = (
+        centres.variance[kept],
+        centres.inverse_mass[kept],
+    )
     for k in range(centres.position.shape[1]):
         tree.low[kept // LANES, k, kept % LANES] = centres.position[kept, k]
         _copy_residual(tree.residual, centres, kept, k)
@@ -199,5 +208,5 @@ def note_merge(tree: KdTree, centres: Centres, kept: int, gone: int) -> None:
             child = item >> 3 * level
             entry = tree.level_start[level] * LANES + child
             below = (tree.level_start[level - 1] + child) * LANES
-            tree.spread[entry] = lowest(load(tree.spread, below))
+            tree.variance[entry] = lowest(load(tree.variance, below))
         _enclose(tree, entry, kept)

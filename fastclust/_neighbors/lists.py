@@ -12,12 +12,13 @@ from .._runtime import simd
 from .._runtime.arrays import Floats, Ints
 from .._runtime.jit import helper, kernel
 from .._runtime.simd import LANES, bits, first_bit, load, lowest, minimum
+from .centres import Unit, to_height
 
 
 class Lists(NamedTuple):
     """Offers keep a list sorted by (value, neighbor), so their order does not matter."""
 
-    value: Floats  # k for each item: the distance or a lower bound on it; infinite if unused
+    value: Floats  # k for each item: the height, or a lower bound on it; infinite if unused
     neighbor: Ints
     limit: Floats
     k: int  # a multiple of LANES, at most 64
@@ -38,6 +39,20 @@ def clear(lists: Lists, item: int, limit: float) -> None:
     for entry in range(item * lists.k, (item + 1) * lists.k, LANES):
         simd.store(lists.value, entry, simd.filled(simd.lane_numbers(), math.inf))
     lists.limit[item] = limit
+
+
+@helper
+def finish(lists: Lists, item: int, unit: Unit) -> None:
+    """Turn a list that a search filled with scores into heights."""
+    for entry in range(item * lists.k, (item + 1) * lists.k, LANES):
+        simd.store(lists.value, entry, to_height(unit, load(lists.value, entry)))
+    lists.limit[item] = to_height(unit, lists.limit[item])
+
+
+@kernel
+def finish_all(lists: Lists, unit: Unit) -> None:
+    for item in range(len(lists.value) // lists.k):
+        finish(lists, item, unit)
 
 
 @helper

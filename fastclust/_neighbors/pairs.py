@@ -3,9 +3,7 @@
 import threading
 from collections.abc import Callable
 
-from .._runtime.job import Job
-
-Span = tuple[int, int]
+from .._runtime.job import Job, Span
 
 
 def visit_blocks(

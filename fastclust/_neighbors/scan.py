@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from .._distance.blocks import Span, block, blocks_of
 from .._distance.source import Source
 from .._runtime.arrays import Floats, Ints
 from .._runtime.jit import kernel
-from .._runtime.job import Job
+from .._runtime.job import Job, Span
 from .._runtime.simd import LANES, bits, first_bit, load, maximum, prefetch
 from .lists import Lists, new_lists, offer
 from .pairs import visit_blocks
@@ -44,9 +43,9 @@ def scan_part(
     label = np.arange(n, dtype=np.float64) if labels is None else labels.astype(np.float64)
 
     def visit(rows: Span, columns: Span) -> None:
-        for strip, part in blocks_of(source, rows, columns):
+        for strip, part in source.blocks(rows, columns):
             job.check()
-            scan_block(*block(source, strip, part), strip[0], part, label, lists)
+            scan_block(*source.block(np.arange(*strip), part), strip[0], part, label, lists)
 
     visit_blocks(n, min(max(n // 64 * 8, 256), 2048), part, visit, job)
     return lists

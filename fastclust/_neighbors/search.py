@@ -1,202 +1,184 @@
-"""Choosing how to search, for clusters in space and for the items of any source."""
+"""The one neighbour search. It decides how to look, where, and when bounds are too loose."""
 
-import math
+from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from .._distance import formulas
-from .._distance.source import Points, Source
-from .._runtime.arrays import Floats, Ints, read_only
+from .._distance.source import Geometry, Source
+from .._runtime.arrays import Floats, Ints
 from .._runtime.cluster import Shared
+from .._runtime.errors import Fallback
 from .._runtime.jit import kernel, wide
 from .._runtime.job import Job
 from .._runtime.simd import LANES
-from .centres import Centres, as_centres, score
-from .kdtree import KdTree, kd_order, plant, set_labels
-from .lists import Lists, combine, new_lists
+from .centres import Centres, Unit, as_centres, centre_height
+from .kdtree import KdTree, build_kdtree, kd_order, set_labels
+from .lists import Lists, combine, finish_all, new_lists
 from .scan import scan_part
 from .sweep import sweep_part
 from .walk import search_tree
 
-_ALWAYS_PRUNES, _SELDOM_PRUNES = 5, 24  # features
+_ALWAYS_PRUNES, _SELDOM_PRUNES = 5, 24  # features; between these, some trial walks decide
 _WORTH_SENDING = 2e9  # multiplications; less is done here sooner than it can be sent elsewhere
 _SAMPLE, _TRIAL = 24, 2048  # queries, and centres of a trial tree
 
 
-def embeds(source: Source) -> bool:
-    """Whether the metric is Euclidean distance in some space, or its square."""
-    kinds = formulas.Euclidean, formulas.SquaredEuclidean, formulas.Cosine
-    return isinstance(source, kinds) and source.weights is None
+class Search:
+    """Each item's nearest others, with their heights or lower bounds on those.
+
+    Items in space are searched by walking a kd-tree where that prunes, and otherwise by sweeping
+    all pairs in float32. Others are searched by scanning all the distances of their source.
+
+    `items` is anything with `centres` and `take`. Unless `patient`, the search raises `Fallback`
+    where it would have to change to a slow one.
+    """
+
+    def __init__(self, items: Any, job: Job, patient: bool = True) -> None:
+        self._items, self._job, self._patient = Shared(items), job, patient
+        self._source: Shared[Any] = Shared(None)
+        self.tree: KdTree | None = None
+        self.walks = False
+
+    @classmethod
+    def of_source(cls, source: Source, k: int, job: Job, patient: bool) -> tuple["Search", Ints]:
+        """A search whose `source` has the items renumbered for locality, and their old numbers."""
+        if source.geometry is None:
+            search, order = cls(None, job), np.arange(source.n)
+        else:
+            position, error = source.embedding()
+            unit = Unit(source.geometry is Geometry.GAPS, error)
+            search = cls(as_centres(np.require(position, requirements="W"), unit), job, patient)
+            order = search.arrange(k)
+        search._source = Shared(source if search.tree is None else source.renumber(order)[0])
+        return search, order
+
+    @property
+    def items(self) -> Any:
+        return self._items.value
+
+    @property
+    def source(self) -> Source:
+        return self._source.value
+
+    @property
+    def exact(self) -> bool:
+        """Whether lists hold heights, and not just lower bounds."""
+        return self.items is None or (self.walks and not self.items.centres.unit.error)
+
+    def update(self, change: Callable[..., Any], *arguments: Any, outcome: Any = None) -> None:
+        """Replace the items by change(items, *arguments), which the caller may have at hand.
+
+        A cluster's workers repeat the change on their own copies, so the items travel only once.
+        """
+        items = change(self.items, *arguments) if outcome is None else outcome
+        self._items.follow(items, change, *arguments)
+        self.tree, self.walks = None, False
+
+    def arrange(self, k: int) -> Ints:
+        """Put the items in kd order if that is worth making, and return their old numbers."""
+        n, d = self.items.centres.position.shape
+        if d > _SELDOM_PRUNES and not _lies_flat(self.items.centres, self._job):
+            return np.arange(n)
+        order = kd_order(self.items.centres.position, self._job)
+        self.update(type(self.items).take, order)
+        self.tree = build_kdtree(self.items.centres)
+        self.walks = d <= _ALWAYS_PRUNES or _walking_wins(self.items.centres, self.tree, k)
+        return order
+
+    def all(self, k: int, labels: Ints | None = None) -> Lists:
+        """Every item's k nearest, among those with another label if there are labels."""
+        if self.items is None:
+            scan = partial(scan_part, k=k, labels=labels)
+            return self._source.reduce(self._job, scan, combine, worth_sending(self.source))
+        centres = self.items.centres
+        if self.walks:
+            lists = new_lists(centres.n, k, cleared=False)
+            self.query(lists, np.arange(centres.n), lists.limit[: centres.n], labels)
+        else:
+            lists = self._sweep(k, labels)
+        if self.exact or _mostly_proven(lists, centres, labels):
+            return lists
+        if not self._patient:
+            raise Fallback("rounding hides which neighbours are nearest")
+        if centres.unit.error:  # even exact scores are too rough, so only the source will do
+            self._items, self.tree, self.walks = Shared(None), None, False
+        else:
+            self.tree, self.walks = self.tree or build_kdtree(centres), True
+        return self.all(k, labels)
+
+    def query(self, lists: Lists, items: Ints, within: Floats, labels: Ints | None = None) -> None:
+        """Walk the tree to list these items afresh, as far as the heights `within`."""
+        assert self.tree is not None
+        if labels is not None:
+            set_labels(self.tree, labels)
+        search_tree(self.tree, self.items.centres, items, within, lists, self._job)
+
+    def _sweep(self, k: int, labels: Ints | None) -> Lists:
+        n, d = self.items.centres.position.shape
+        sweep, send = partial(_sweep_items, k=k, labels=labels), n * n * (d + 16) > _WORTH_SENDING
+        lists = self._items.reduce(self._job, sweep, combine, send)
+        if labels is not None:
+            order = labels.argsort(kind="stable")
+            lists.neighbor[:] = order[lists.neighbor]
+            for field in lists.value.reshape(n, k), lists.neighbor.reshape(n, k), lists.limit[:n]:
+                field[order] = field.copy()
+        finish_all(lists, self.items.centres.unit)
+        return lists
 
 
-class Arranged(NamedTuple):
-    """Centres in kd order, if that is worth making. It also helps a sweep and single walks."""
-
-    order: Ints
-    centres: Centres
-    tree: KdTree | None
-    prunes: bool  # whether walking the tree for every centre beats a sweep
+def worth_sending(source: Source) -> bool:
+    """Stored distances never are: sending them takes longer than reading them."""
+    return source.computed and source.n**2 * (source.features + 16) * 8 > _WORTH_SENDING
 
 
-def _ordered_tree(centres: Centres, job: Job) -> tuple[Ints, Centres, KdTree]:
-    order = kd_order(centres.position, job)
-    centres = centres.take(order)
-    return order, centres, plant(centres)
+def _sweep_items(items: Any, part: tuple[int, int], job: Job, k: int, labels: Ints | None) -> Lists:
+    return sweep_part(items.centres, part, job, k, labels)
+
+
+def _evenly(n: int, count: int) -> Ints:
+    return np.linspace(0, n - 1, min(n, count)).astype(np.int64)
 
 
 def _mean_visits(centres: Centres, tree: KdTree) -> float:
-    items = np.linspace(0, centres.n - 1, _SAMPLE).astype(np.int64)
-    lists = new_lists(centres.n, LANES, cleared=False)
-    return search_tree(tree, centres, items, lists.limit[items], lists, Job(1)) / _SAMPLE
+    items, lists = _evenly(centres.n, _SAMPLE), new_lists(centres.n, LANES, cleared=False)
+    return search_tree(tree, centres, items, lists.limit[items], lists, Job(1)) / len(items)
 
 
 def _lies_flat(centres: Centres, job: Job) -> bool:
     """Whether many columns hide few dimensions, judged without the memory of a whole tree."""
     if centres.n < 8 * _TRIAL:
         return False
-    some = centres.take(np.linspace(0, centres.n - 1, _TRIAL).astype(np.int64))
-    return _mean_visits(*_ordered_tree(some, job)[1:]) < _TRIAL / 128
+    some = centres.take(_evenly(centres.n, _TRIAL))
+    some = some.take(kd_order(some.position, job))
+    return _mean_visits(some, build_kdtree(some)) < _TRIAL / 128
 
 
-def arrange(centres: Centres, k: int, job: Job) -> Arranged:
+def _walking_wins(centres: Centres, tree: KdTree, k: int) -> bool:
     n, d = centres.position.shape
-    if d > _SELDOM_PRUNES and not _lies_flat(centres, job):
-        return Arranged(np.arange(n), centres, None, False)
-    order, centres, tree = _ordered_tree(centres, job)
-    if d <= _ALWAYS_PRUNES:
-        return Arranged(order, centres, tree, True)
     # Nanoseconds for each centre. A sweep makes more offers, as it meets pairs in a worse order.
     walking = _mean_visits(centres, tree) * (14 + 1.2 * d) * (k / LANES) ** 0.35
-    return Arranged(order, centres, tree, walking < n * (0.07 + 0.007 * d) + 110 * k)
+    return walking < n * (0.07 + 0.007 * d) + 110 * k
 
 
-def walk_all(tree: KdTree, centres: Centres, k: int, job: Job) -> Lists:
-    """Every centre's list of exact scores."""
-    lists = new_lists(centres.n, k, cleared=False)
-    search_tree(tree, centres, np.arange(centres.n), lists.limit[: centres.n], lists, job)
-    return lists
+def _mostly_proven(lists: Lists, centres: Centres, labels: Ints | None) -> bool:
+    """Whether lower bounds settle the nearest neighbour of most items, or of most labels.
 
-
-def _sweep_held(holder: Any, part: tuple[int, int], job: Job, k: int, labels: Ints | None) -> Lists:
-    return sweep_part(holder.centres, part, job, k, labels)
-
-
-def sweep_all(holder: Shared[Any], k: int, job: Job, labels: Ints | None = None) -> Lists:
-    """Every centre's list of lower bounds, among the centres that have another label.
-
-    What is shared is anything with an attribute `centres`.
+    They do not in tight clusters far apart. A label is settled if its item of least limit is.
     """
-    n, d = holder.value.centres.position.shape
-    search = partial(_sweep_held, k=k, labels=labels)
-    lists = job.divide(search, holder, combine, n * n * (d + 16) > _WORTH_SENDING)
+    items = np.arange(centres.n)
     if labels is not None:
-        order = labels.argsort(kind="stable")
-        lists.neighbor[:] = order[lists.neighbor]
-        for field in lists.value.reshape(n, k), lists.neighbor.reshape(n, k), lists.limit[:n]:
-            field[order] = field.copy()
-    return lists
-
-
-def too_loose(lists: Lists, centres: Centres) -> bool:
-    """Whether a sweep's bounds prove few nearest neighbours, as in tight clusters far apart."""
-    items = np.linspace(0, centres.n - 1, _SAMPLE).astype(np.int64)
-    return 2 * _count_proven(lists, centres, items) < _SAMPLE
+        order = np.lexsort((lists.limit[: centres.n], labels))
+        items = order[np.diff(labels[order], prepend=-1) != 0]
+    sample = items[_evenly(len(items), _SAMPLE)]
+    return 2 * _count_proven(lists, centres, sample) > len(sample)
 
 
 @kernel
 def _count_proven(lists: Lists, centres: Centres, items: Ints) -> int:
     count = 0
     for item in items:
-        count += score(centres, item, wide(lists.neighbor[item * lists.k])) <= lists.limit[item]
+        nearest = centre_height(centres, item, wide(lists.neighbor[item * lists.k]))
+        count += nearest * (1 + 1e-12) + 2 * centres.unit.error <= lists.limit[item]
     return count
-
-
-def embed(points: Points) -> tuple[Floats, float]:
-    """Points whose squared gaps order pairs as the metric does, and the error in those squares."""
-    if not isinstance(points, formulas.Cosine):
-        return points.rows, 0.0
-    unit = points.rows[:, :-1] * (math.sqrt(0.5) / points.rows[:, -1:])
-    return unit, (points.features + 16) * 2.0**-52
-
-
-class Search:
-    """Neighbours among the items of a source, which this renumbers for locality.
-
-    `source` holds the items in their new order, and `order` their old numbers.
-    """
-
-    def __init__(self, source: Source, k: int, job: Job) -> None:
-        self.source, self.k, self.job = source, k, job
-        self.order = np.arange(source.n)
-        self.tree: KdTree | None = None
-        self._centres: Shared[Centres] | None = None
-        self._error = 0.0
-        if isinstance(source, Points) and embeds(source):
-            position, self._error = embed(source)
-            centres = as_centres(np.require(position, requirements="W"))
-            self.order, centres, tree, prunes = arrange(centres, k, job)
-            if tree is not None:
-                self.tree = tree if prunes else None
-                # Unless they were normalised, the tree holds the points as a source needs them.
-                same = source._replace(rows=read_only(centres.position), panels=tree.low)
-                self.source = source.take(self.order) if self._error else same
-            self._centres = Shared(centres)
-        self.shared_source = Shared(self.source)
-
-    @property
-    def exact(self) -> bool:
-        """Whether lists hold distances, and not just lower bounds."""
-        return self._centres is None or (self.tree is not None and not self._error)
-
-    def all(self, labels: Ints | None = None) -> Lists:
-        """Every item's nearest items, among those with another label if there are labels."""
-        if self._centres is None:
-            search = partial(scan_part, k=self.k, labels=labels)
-            return self.job.divide(search, self.shared_source, combine, worth_sending(self.source))
-        if self.tree is None:
-            lists = sweep_all(self._centres, self.k, self.job, labels)
-        else:
-            self.relabel(labels)
-            lists = walk_all(self.tree, self._centres.value, self.k, self.job)
-        self._to_distances(lists.value)
-        self._to_distances(lists.limit)
-        return lists
-
-    def sharpen(self) -> bool:
-        """Change to a slower search with tighter bounds. False if it was exact already."""
-        if self._centres is None or self.exact:
-            return False
-        if self._error:
-            self._centres = self.tree = None
-        else:
-            self.tree = plant(self._centres.value)
-        return True
-
-    def relabel(self, labels: Ints | None) -> None:
-        if labels is not None and self.tree is not None:
-            set_labels(self.tree, labels)
-
-    def again(self, lists: Lists, items: Ints, within: Floats, wanted: int) -> None:
-        """Walk the tree again for some items, looking a little farther than `within`."""
-        assert self.tree is not None and self._centres is not None
-        rooted = isinstance(self.source, formulas.Euclidean)
-        limits = (within**2 if rooted else within) * (1 + 1e-9) + (2 * self._error + 1e-300)
-        search_tree(
-            self.tree, self._centres.value, items, limits, lists._replace(wanted=wanted), self.job
-        )
-        for field in lists.value.reshape(-1, self.k), lists.limit:
-            field[items] = self._to_distances(field.take(items, axis=0))
-
-    def _to_distances(self, scores: Floats) -> Floats:
-        if isinstance(self.source, formulas.Euclidean):
-            np.sqrt(scores, out=scores)
-        elif self._error:
-            np.maximum(scores - self._error, 0.0, out=scores)
-        return scores
-
-
-def worth_sending(source: Source) -> bool:
-    """Stored distances never are: sending them takes longer than reading them."""
-    return isinstance(source, Points) and source.n**2 * (source.features + 16) * 8 > _WORTH_SENDING

@@ -14,7 +14,7 @@ from .._distance.scale import typical_row
 from .._distance.tile import operands, pack
 from .._runtime.arrays import Floats, Ints
 from .._runtime.jit import compile_quickly, helper, kernel
-from .._runtime.job import Job, spans
+from .._runtime.job import Job, Span, spans
 from .._runtime.simd import (
     LANES,
     Vec,
@@ -28,19 +28,19 @@ from .._runtime.simd import (
 )
 from .centres import Centres, residual_at
 from .lists import Lists, new_lists, offer
-from .pairs import Span, visit_blocks
+from .pairs import visit_blocks
 
 _WIDTH, _HEIGHT = 2 * LANES, 6
 _UNDERFLOW = 1e-30  # covers what float32 loses below its smallest normal number
 
 
 class Shortlist(NamedTuple):
-    """Centres in float32, centred and scaled. `base` and `share` are padded to whole tiles."""
+    """Centres in float32, centred and scaled. `base` and `inverse_mass` are padded to whole tiles."""
 
     rows: Floats
     unit: float  # what a score must be multiplied by
-    base: Floats  # squared norm + spread, less the error bound
-    share: Floats
+    base: Floats  # squared norm + variance, less the error bound
+    inverse_mass: Floats
     after: Ints  # by row: the first column to pair it with
 
 
@@ -50,14 +50,14 @@ def reduce_precision(centres: Centres, labels: Ints | None) -> Shortlist:
     order = np.arange(n) if labels is None else labels.argsort(kind="stable")
     middle = typical_row(position)
     # Measured from the middle, or a huge constant column would leave the others no digits.
-    reach = max(_farthest(centres, middle), centres.spread.max() ** 0.5, 2.0**-480)
-    scale = math.ldexp(1.0, 24 - math.frexp(reach)[1])
+    extent = max(_farthest(centres, middle), centres.variance.max() ** 0.5, 2.0**-480)
+    scale = math.ldexp(1.0, 24 - math.frexp(extent)[1])
     rows = np.empty((n, d), np.float32)
-    base, share = np.full((2, n + _WIDTH), [[math.inf], [1.0]], np.float32)
+    base, inverse_mass = np.full((2, n + _WIDTH), [[math.inf], [1.0]], np.float32)
     _narrow(centres, order, middle, scale, rows, base)
-    share[:n] = centres.share[order]
+    inverse_mass[:n] = centres.inverse_mass[order]
     after = np.arange(1, n + 1) if labels is None else np.bincount(labels).cumsum()[labels[order]]
-    return Shortlist(rows, scale**-2, base, share, after)
+    return Shortlist(rows, scale**-2, base, inverse_mass, after)
 
 
 @kernel
@@ -85,7 +85,7 @@ def _narrow(
             new[k] = (old[k] - middle[k] + residual_at(centres.residual, order[i], k)) * scale
         for k in range(d):
             squares += np.float64(new[k]) * new[k]
-        whole = squares + centres.spread[order[i]] * scale * scale
+        whole = squares + centres.variance[order[i]] * scale * scale
         base[i] = whole * (1 - (d + 24) * 2.0**-24 * (1 + d * 2.0**-22)) - _UNDERFLOW
 
 
@@ -95,7 +95,9 @@ def _screen(s: Shortlist, limit: Floats, i: int, j: int, dots: Vec, out: Floats,
     at = np.uint64(i)
     gaps = multiply_add(dots, -2.0, load_line(s.base, j) + s.base[at])
     store(out, r * _WIDTH, gaps)
-    room = maximum(load_line(limit, j), limit[at]) * (load_line(s.share, j) + s.share[at])
+    room = maximum(load_line(limit, j), limit[at]) * (
+        load_line(s.inverse_mass, j) + s.inverse_mass[at]
+    )
     return bits(gaps <= room)
 
 
@@ -142,7 +144,9 @@ def _sweep(
                 upper, lower = upper & (upper - 1), lower if upper else lower & (lower - 1)
                 a, b = i + cell // _WIDTH, j + cell % _WIDTH
                 if a <= last and s.after[a] <= b < n:
-                    value = max(np.float64(out[cell]), 0.0) / (s.share[a] + s.share[b])
+                    value = max(np.float64(out[cell]), 0.0) / (
+                        s.inverse_mass[a] + s.inverse_mass[b]
+                    )
                     for item, other in ((a, b), (b, a)):
                         offer(lists, item, other, value * s.unit)
                         # Rounded up, so that the screen never refuses what `offer` would take.
@@ -152,7 +156,7 @@ def _sweep(
 def sweep_part(
     centres: Centres, part: tuple[int, int], job: Job, k: int, labels: Ints | None
 ) -> Lists:
-    """Lists of lower bounds, for the centres in order of their labels."""
+    """Lists of lower bounds on scores, for the centres in order of their labels."""
     shortlist = reduce_precision(centres, labels)
     n, d = shortlist.rows.shape
     panels, lists = pack(shortlist.rows), new_lists(n, k)

@@ -7,7 +7,7 @@ import numpy as np
 from .._distance.tile import operands
 from .._runtime.arrays import Floats, Ints
 from .._runtime.jit import helper, kernel
-from .._runtime.job import SLICE, Job, spans
+from .._runtime.job import SLICE, Job, Span, spans
 from .._runtime.simd import (
     LANES,
     Vec,
@@ -21,9 +21,9 @@ from .._runtime.simd import (
     store,
     where,
 )
-from .centres import Centres
+from .centres import Centres, to_score
 from .kdtree import KdTree
-from .lists import Lists, clear, offer
+from .lists import Lists, clear, finish, offer
 
 
 def new_trail() -> Floats:
@@ -50,7 +50,7 @@ def _gap_to_boxes(residual: Floats | None, x: Vec, low: Vec, high: Vec, item: in
 def _bounds(tree: KdTree, position: Floats, item: int, node: int, is_leaf: bool) -> Vec:
     """Lower bounds on the scores of a node's entries. A leaf's are exact, and summed as SciPy's."""
     first = node * LANES
-    squares = minimum(load(tree.share, first), 0.0)
+    squares = minimum(load(tree.inverse_mass, first), 0.0)
     if is_leaf:
         for k in range(position.shape[1]):
             x, y = operands(position, (item, tree.low, node), k)
@@ -62,17 +62,22 @@ def _bounds(tree: KdTree, position: Floats, item: int, node: int, is_leaf: bool)
             high = operands(position, (item, tree.high, node), k)[1]
             gap = _gap_to_boxes(tree.residual, x, low, high, item, k)
             squares = squares + gap * gap
-    spread = load(tree.spread, first) + tree.spread[np.uint64(item)]
-    scores = (squares + spread) / (load(tree.share, first) + tree.share[np.uint64(item)])
+    variance = load(tree.variance, first) + tree.variance[np.uint64(item)]
+    scores = (squares + variance) / (
+        load(tree.inverse_mass, first) + tree.inverse_mass[np.uint64(item)]
+    )
     return where(load(tree.label, first) == tree.label[np.uint64(item)], math.inf, scores)
 
 
 @helper
-def walk(tree: KdTree, position: Floats, item: int, lists: Lists, trail: Floats) -> int:
-    """Offer a centre all that score below its limit. Returns the number of nodes visited.
+def walk(
+    tree: KdTree, position: Floats, item: int, within: float, lists: Lists, trail: Floats
+) -> int:
+    """List afresh a centre's nearest up to a height. Returns the number of nodes visited.
 
     The walk starts in the centre's own leaf and climbs, going down nearest first at each ancestor.
     """
+    clear(lists, item, to_score(tree.unit, within))
     level = top = visits = 0
     node, own, start = item >> 3, np.uint64(item), tree.level_start
     while top < len(start) - 1:
@@ -108,6 +113,7 @@ def walk(tree: KdTree, position: Floats, item: int, lists: Lists, trail: Floats)
                 break
             level, node = level + 1, node >> 3
         top = max(top, level)
+    finish(lists, item, tree.unit)
     return visits
 
 
@@ -117,20 +123,19 @@ def search_some(
 ) -> int:
     visits = 0
     for at in range(len(items)):
-        clear(lists, items[at], limits[at])
-        visits += walk(tree, position, items[at], lists, trail)
+        visits += walk(tree, position, items[at], limits[at], lists, trail)
     return visits
 
 
 def search_tree(
     tree: KdTree, centres: Centres, items: Ints, limits: Floats, lists: Lists, job: Job
 ) -> int:
-    """Fill the lists of `items` afresh, with scores below their `limits`."""
+    """Fill the lists of `items` afresh, with neighbours up to the heights in `limits`."""
     n, d = centres.position.shape
     # Beyond a few dimensions a walk may visit most of the tree.
     step = min(4 * SLICE // (min(n, 64 << min(d, 30)) * d), max(len(items) // 16, 256))
 
-    def search(span: tuple[int, int]) -> int:
+    def search(span: Span) -> int:
         part = slice(*span)
         return search_some(tree, centres.position, items[part], limits[part], lists, new_trail())
 

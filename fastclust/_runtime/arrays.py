@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .errors import Column, DataError, Row
+
 Floats = NDArray[Any]
 Ints = NDArray[Any]
 # What public functions return. Inside, precision varies, and the aliases above only say which kind.
@@ -68,8 +70,8 @@ def _convert(values: Any, name: str, keep_float32: bool) -> Floats:
             f"make it dense. If it holds distances, {FILL_ABSENT_PAIRS}"
         )
     if hasattr(values, "recordmask") and np.ma.is_masked(values):
-        place = _place(np.argwhere(np.ma.getmaskarray(values))[0])
-        raise ValueError(f"{name} has a masked value at {place}; fill or drop it first.")
+        index = np.argwhere(np.ma.getmaskarray(values))[0]
+        raise _error_at(f"{name} has a masked value", index, "; fill or drop it first.")
     array = np.asarray(values)
     if array.dtype.kind == "c":
         raise ValueError(f"{name} holds complex numbers; only real numbers are supported.")
@@ -111,15 +113,17 @@ def require_finite(array: Floats, name: str) -> None:
     finite = np.isfinite(array)
     if not finite.all():
         index = np.unravel_index(finite.argmin(), array.shape)
-        raise ValueError(
-            f"{name} must contain only finite values, but has {array[index]} at {_place(index)}."
+        raise _error_at(
+            f"{name} must contain only finite values, but has {array[index]}", index, "."
         )
 
 
-def _place(index: Any) -> str:
+def _error_at(before: str, index: Any, after: str) -> DataError:
     if len(index) == 2:
-        return f"row {index[0]}, column {index[1]}"
-    return "position " + ", ".join(map(str, index))
+        return DataError(
+            "{} at row {}, column {}{}", before, Row(index[0]), Column(index[1]), after
+        )
+    return DataError("{} at position {}{}", before, ", ".join(map(str, index)), after)
 
 
 def as_count(value: Any, name: str, low: int, high: int | None = None) -> int:

@@ -38,6 +38,14 @@ class Shared(Generic[S]):
             if not held.cancelled()
         }
 
+    def reduce(
+        self, job: Any, function: Callable[..., R], combine: Callable[[R, R], R], send: bool
+    ) -> R:
+        """Combine function(value, (part, parts), job) over one part for each machine."""
+        if job.client is not None and send:
+            return divide(job, function, self, combine)
+        return function(self.value, (0, 1), job)
+
     def copies(self, client: Any, workers: Sequence[str]) -> dict[str, Any]:
         """A future of the value for each of these workers."""
         self._copies = {w: held for w, held in self._copies.items() if w in workers}
@@ -173,7 +181,7 @@ def _collect(job: Any, stage: str, futures: list[Any], take: Any) -> None:
         raise
 
 
-def spread(
+def fan_out(
     job: Any, stage: str, function: Any, shared: Shared[Any], tasks: Sequence[Any], keep: Any
 ) -> None:
     left = dict(enumerate(tasks))

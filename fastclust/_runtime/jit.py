@@ -57,6 +57,11 @@ def subroutine(function: F) -> F:
     return cast(F, register_jitable(**_OPTIONS)(function))
 
 
+def inlined(function: F) -> F:
+    """A helper that is pasted in before types are inferred, so that it adds no compile time."""
+    return cast(F, _Kernel(function, locals={}, targetoptions={"inline": "always", **_OPTIONS}))
+
+
 @intrinsic
 def compile_quickly(_: Any) -> Any:
     """Keep LLVM from unrolling or vectorising this function's loops, where that gains nothing."""

@@ -15,6 +15,8 @@ S = TypeVar("S")
 T = TypeVar("T")
 R = TypeVar("R")
 
+Span = tuple[int, int]  # the first of a run of positions, and the one after its last
+
 # Elementary steps in one call of a kernel: some milliseconds, far more than the call costs.
 SLICE = 1 << 24
 
@@ -27,7 +29,7 @@ def default_workers() -> int:
     return math.ceil(min(usable or 1, asked or math.inf, cgroups.cpus()))
 
 
-def spans(stop: int, step: int, start: int = 0) -> list[tuple[int, int]]:
+def spans(stop: int, step: int, start: int = 0) -> list[Span]:
     """Consecutive (first, end) ranges of at most `step` that cover start..stop."""
     step = max(step, 1)
     return [(first, min(first + step, stop)) for first in range(start, stop, step)]
@@ -110,7 +112,7 @@ class Job:
                 work()
         return results
 
-    def spread(
+    def fan_out(
         self,
         stage: str,
         function: Callable[[S, T, "Job"], R],
@@ -121,27 +123,16 @@ class Job:
     ) -> list[R]:
         """Call function(shared, task, job) for each task: on the cluster, if any, or on threads.
 
+        This is the one way for an algorithm to use a cluster, which it need know nothing about.
         Large results should go to keep(index, result), which takes each as it comes.
         """
         results: list[Any] = [None] * len(tasks)
         keep, inner = keep or results.__setitem__, self.inner()
         if self.client is not None and send:
-            cluster.spread(self, stage, function, Shared(shared), tasks, keep)
+            cluster.fan_out(self, stage, function, Shared(shared), tasks, keep)
         else:
             self.map(stage, lambda i: keep(i, function(shared, tasks[i], inner)), range(len(tasks)))
         return results
-
-    def divide(
-        self,
-        function: Callable[[S, tuple[int, int], "Job"], R],
-        shared: Shared[S],
-        combine: Callable[[R, R], R],
-        send: bool,
-    ) -> R:
-        """Combine function(shared, (part, parts), job) over one part for each machine."""
-        if self.client is not None and send:
-            return cluster.divide(self, function, shared, combine)
-        return function(shared.value, (0, 1), self)
 
     def _on_threads(self, work: Callable[[], None], count: int) -> None:
         from concurrent.futures import ThreadPoolExecutor

@@ -1,9 +1,13 @@
-"""Gathering rows of a table."""
+"""Gathering the rows of a table, and finding those that repeat."""
+
+from typing import Any
 
 import numpy as np
 
 from .arrays import Floats, Ints, read_only
 from .jit import kernel
+from .job import SLICE, Span, spans
+from .labels import hash_slots, home_slot
 from .simd import prefetch
 
 
@@ -22,3 +26,34 @@ def take_rows(rows: Floats, order: Ints) -> Floats:
     out = np.empty((len(order), rows.shape[1]))
     _gather(read_only(rows), order, out)
     return out
+
+
+@kernel
+def _match_rows(rows: Floats, span: Span, table: Ints, original: Ints) -> None:
+    for i in range(span[0], span[1]):
+        key: Any = 0
+        for k in range(rows.shape[1]):
+            key = (key ^ key >> 31) * 0x100000001B3 + np.float64(rows[i, k] + 0.0).view(np.int64)
+        slot, original[i] = home_slot(key, len(table)), i
+        while table[slot]:
+            j, same = table[slot] - 1, 0
+            while same < rows.shape[1] and rows[i, same] == rows[j, same]:
+                same += 1
+            if same == rows.shape[1]:
+                original[i] = j
+                break
+            slot = (slot + 1) & (len(table) - 1)
+        table[slot] = original[i] + 1
+
+
+def first_copies(rows: Floats) -> Ints:
+    """For each row of a float64 table, the first row that equals it."""
+    (n, d), rows = rows.shape, read_only(np.ascontiguousarray(rows))
+    table, original = np.zeros(hash_slots(n), np.int32), np.empty(n, np.int64)
+    for span in spans(n, SLICE // (d + 16)):
+        _match_rows(rows, span, table, original)
+    return original
+
+
+def count_distinct(rows: Floats) -> int:
+    return int(np.count_nonzero(first_copies(rows) == np.arange(len(rows))))

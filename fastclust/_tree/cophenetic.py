@@ -5,16 +5,17 @@ one leaf to the next only runs within their common ancestor change.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .._distance.blocks import Span, block, strips
 from .._distance.inputs import as_input, count_items, to_source
-from .._distance.source import Points, Source, Stored, condensed_starts
-from .._runtime.arrays import Floats, Ints, read_only
+from .._distance.metrics import MetricLike
+from .._distance.source import Source, condensed_starts
+from .._runtime.arrays import FloatArray, Floats, Ints, read_only
 from .._runtime.jit import helper, kernel
-from .._runtime.job import SLICE, Job, spans
+from .._runtime.job import SLICE, Job, Span, spans
 from .._runtime.memory import require_memory
 from .._runtime.simd import LANES, load, multiply_add, total, window
 from .tree import Layout, Tree, as_tree, lay_out, pair_counts
@@ -121,10 +122,9 @@ class _Pass(NamedTuple):
 
 def _visit_rows(p: _Pass, rows: Span, job: Job) -> Floats:
     n, here, sums = p.tree.n, slice(*rows), np.zeros(3)
-    if isinstance(p.source, Points):
-        y, y_start = block(p.source, rows, (rows[0], n))
-    elif p.source is not None:
-        y, y_start = p.source.data, p.source.start[p.layout.order[here]]
+    if p.source is not None:
+        items = p.layout.order[here]
+        y, y_start = p.source.block(items, (int(items.min()), n))
     else:
         y, y_start = read_only(np.empty(0)), p.out_start
     out_start = p.out_start[here] * (p.out is not None)
@@ -137,22 +137,24 @@ def _stream(tree: Tree, source: Source | None, out: Floats | None, job: Job) -> 
     """Fill `out`, if given, and return the correlation with `source`, if given."""
     n, layout = tree.n, lay_out(tree)
     shifts, tasks = np.zeros(4), spans(n, max(SLICE // 16 // n, 4))
-    if isinstance(source, Points):
-        source, tree = source.take(layout.order), in_leaf_order(tree, layout)
-        layout, tasks = lay_out(tree), strips(source)
+    send = source is not None and source.computed
+    if source is not None and source.computed:
+        source, tree = source.renumber(layout.order)[0], in_leaf_order(tree, layout)
+        layout, tasks = lay_out(tree), source.strips()
     if source is not None:
         weights = pair_counts(tree)
-        data, start = block(source, (0, 1), (0, n))
+        data, start = source.block(np.arange(1), (0, n))
         first_row = data[start[0] + 1 : start[0] + n].astype(np.float64)
         shifts[:] = *_centre(first_row), *_centre(tree.height, weights)
     work = _Pass(tree, layout, source, shifts, out, condensed_starts(n)[layout.order])
-    parts = job.spread("cophenetic distances", _visit_rows, work, tasks, isinstance(source, Points))
+    parts = job.fan_out("cophenetic distances", _visit_rows, work, tasks, send)
     if source is None:
         return math.nan
-    if isinstance(source, Stored) and not max(part[1] for part in parts) < 1e250:
-        # Unlike a metric's, stored distances elsewhere can dwarf all those of the first row.
-        shifts[1] = math.ldexp(1.0, -math.frexp(source.data.max())[1])
-        parts = job.spread("cophenetic distances", _visit_rows, work, tasks, False)
+    if not max(part[1] for part in parts) < 1e250:
+        # The distances of other rows dwarf all those of the first, by which they were scaled.
+        greatest = max(source.whole_rows(rows).max() for rows in source.strips())
+        shifts[1] = math.ldexp(1.0, -math.frexp(greatest)[1])
+        parts = job.fan_out("cophenetic distances", _visit_rows, work, tasks, send)
     linear, squares, products = np.sum(parts, axis=0)
     z = (tree.height - shifts[2]) * shifts[3]
     pairs, z_linear = n * (n - 1) / 2, z @ weights
@@ -169,11 +171,41 @@ def matching_source(tree: Tree, array: Floats, metric: Any, job: Job) -> Source:
     return to_source(array, metric, job)
 
 
-def cophenet(Z: Any, Y: Any = None, *, workers: int | None = None, progress: bool = False) -> Any:
-    """The height at which each pair of leaves is joined, as condensed distances.
+@overload
+def cophenet(
+    Z: ArrayLike, Y: None = None, *, workers: int | None = None, progress: bool = False
+) -> FloatArray: ...
+@overload
+def cophenet(
+    Z: ArrayLike, Y: ArrayLike, *, workers: int | None = None, progress: bool = False
+) -> tuple[np.float64, FloatArray]: ...
+def cophenet(
+    Z: ArrayLike, Y: ArrayLike | None = None, *, workers: int | None = None, progress: bool = False
+) -> FloatArray | tuple[np.float64, FloatArray]:
+    """The height at which each pair of leaves is joined.
 
-    Given condensed distances Y, return their correlation with these, and then these.
     `cophenetic_correlation` gives the correlation alone, without the memory.
+
+    Parameters
+    ----------
+    Z : array-like
+        A linkage matrix.
+    Y : array-like, optional
+        Condensed distances to compare with.
+    workers : int, optional
+        Threads to use; by default, all that the process may use. The result does not depend on it.
+    progress : bool
+        Show a tqdm bar.
+
+    Returns
+    -------
+    ndarray, or (float, ndarray)
+        The heights, as condensed distances. Given Y, their correlation with it comes first.
+
+    Examples
+    --------
+    >>> cophenet([[0, 1, 1, 2], [2, 3, 4, 3]]).tolist()
+    [1.0, 4.0, 4.0]
     """
     tree, job = as_tree(Z), Job(workers, progress)
     n = tree.n
@@ -193,17 +225,40 @@ def correlate(tree: Tree, source: Source, job: Job) -> float:
 
 
 def cophenetic_correlation(
-    Z: Any,
-    y: Any,
-    metric: Any = "euclidean",
+    Z: ArrayLike,
+    y: ArrayLike,
+    metric: MetricLike = "euclidean",
     *,
     workers: int | None = None,
     progress: bool = False,
     client: Any = None,
 ) -> float:
-    """How faithfully a tree keeps the distances: Pearson's r over all pairs, or NaN if undefined.
+    """How faithfully a tree keeps the distances. No distance matrix is stored.
 
-    `y` and the other arguments are as for `linkage`. No distance matrix is stored.
+    Parameters
+    ----------
+    Z : array-like
+        A linkage matrix.
+    y : array-like
+        Observations or distances, as for `linkage`.
+    metric : str or callable
+        Any metric of `pdist`, or "precomputed".
+    workers : int, optional
+        Threads to use; by default, all that the process may use. The result does not depend on it.
+    progress : bool
+        Show a tqdm bar.
+    client : dask.distributed.Client, optional
+        Send the passes over all pairs to this cluster.
+
+    Returns
+    -------
+    float
+        Pearson's r over all pairs, or NaN if either side is constant.
+
+    Examples
+    --------
+    >>> round(cophenetic_correlation([[0, 1, 1, 2], [2, 3, 4, 3]], [[0], [1], [5]]), 3)
+    0.971
     """
     tree, job = as_tree(Z), Job(workers, progress, client)
     return correlate(tree, matching_source(tree, *as_input(y, metric), job), job)

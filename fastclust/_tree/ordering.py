@@ -10,13 +10,14 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .._distance.blocks import square
-from .._distance.inputs import as_input, to_stored
-from .._distance.source import Stored, distance
-from .._runtime.arrays import Floats, Ints
+from .._distance.inputs import as_input
+from .._distance.metrics import MetricLike
+from .._distance.views import View, distance
+from .._runtime.arrays import FloatArray, Floats, Ints
 from .._runtime.jit import helper, kernel
-from .._runtime.job import SLICE, Job, spans
+from .._runtime.job import SLICE, Job, Span, spans
 from .._runtime.memory import require_memory
 from .._runtime.simd import LANES, filled, load, minimum, store, window
 from .cophenetic import matching_source
@@ -100,7 +101,7 @@ def _solve(
 
 @kernel
 def _trace(
-    tree: Tree, layout: Layout, source: Stored, cost: Floats, ends: Ints, nodes: Any, flipped: Any
+    tree: Tree, layout: Layout, source: View, cost: Floats, ends: Ints, nodes: Any, flipped: Any
 ) -> None:
     """Given the positions at which each node's path starts and ends, find its children's."""
     n = len(layout.order)
@@ -122,7 +123,7 @@ def _trace(
                         best, ends[a, 1], ends[b, 0] = cost[u, m] + step + cost[w, k], m, k
 
 
-def _runs(work: Floats) -> list[tuple[int, int]]:
+def _runs(work: Floats) -> list[Span]:
     """Split rows into runs of about one slice of work. A heavier row is a run by itself."""
     slices = work.cumsum() // SLICE
     cuts = np.flatnonzero((slices[1:] > slices[:-1]) | (work[:-1] > SLICE)) + 1
@@ -138,9 +139,9 @@ def order_leaves(Z: Any, array: Floats, metric: Any, job: Job) -> Floats:
     tree = as_tree(Z)
     n, layout = tree.n, lay_out(tree)
     require_room_to_order(n, metric)
-    source = to_stored(matching_source(tree, array, metric, job), job)
+    source = matching_source(tree, array, metric, job).stored(job)
     width = (n + 2 * LANES) // LANES * LANES | LANES
-    cost = square(source, job, layout.order, width)
+    cost = source.square(job, layout.order, width)
     flat, scratch = cost.reshape(-1), np.zeros(2 * _ROWS * width)
     pairs = pair_counts(tree)
     # A child's two halves bound the terms of its product.
@@ -166,16 +167,43 @@ def order_leaves(Z: Any, array: Floats, metric: Any, job: Job) -> Floats:
     start = cost[:middle, middle:n].min(axis=1).argmin()
     ends[-1] = start, middle + cost[start, middle:n].argmin()
     for nodes in reversed(_runs(pairs)):
-        _trace(tree, layout, source, cost, ends, nodes, flipped)
+        _trace(tree, layout, source.view, cost, ends, nodes, flipped)
     return to_matrix(flip(tree, flipped))
 
 
 def optimal_leaf_ordering(
-    Z: Any, y: Any, metric: Any = "euclidean", *, workers: int | None = None, progress: bool = False
-) -> Floats:
+    Z: ArrayLike,
+    y: ArrayLike,
+    metric: MetricLike = "euclidean",
+    *,
+    workers: int | None = None,
+    progress: bool = False,
+) -> FloatArray:
     """Flip branches to minimise the sum of distances between neighbouring leaves.
 
-    `y` is as for `linkage`. The root keeps the order of its children. This takes O(n^3) time and
-    O(n^2) memory.
+    The root keeps the order of its children. This takes O(n^3) time and O(n^2) memory.
+
+    Parameters
+    ----------
+    Z : array-like
+        A linkage matrix.
+    y : array-like
+        Observations or distances, as for `linkage`.
+    metric : str or callable
+        Any metric of `pdist`, or "precomputed".
+    workers : int, optional
+        Threads to use; by default, all that the process may use. The result does not depend on it.
+    progress : bool
+        Show a tqdm bar.
+
+    Returns
+    -------
+    ndarray, shape (n - 1, 4)
+        The same tree, with the children of some rows swapped.
+
+    Examples
+    --------
+    >>> optimal_leaf_ordering([[0, 1, 1, 2], [2, 3, 4, 3]], [[0], [1], [5]])[0, :2].tolist()
+    [1.0, 0.0]
     """
     return order_leaves(Z, *as_input(y, metric), Job(workers, progress))

@@ -3,9 +3,10 @@
 import copy
 from collections.abc import Callable
 from numbers import Real
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import (
     BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
@@ -14,6 +15,8 @@ from sklearn.base import (
 )
 from sklearn.utils.validation import check_is_fitted, check_memory, validate_data
 
+from .._agglomerate.plan import Ties
+from .._agglomerate.rules import MethodName
 from .._distance.inputs import as_distances
 from .._distance.metrics import takes_categories
 from .._runtime.arrays import Floats, as_count, require_quantities
@@ -40,13 +43,15 @@ class _Hierarchy(BaseEstimator):
         self,
         n_clusters: int | None = 2,
         *,
-        metric: Any = "euclidean",
+        metric: str | Callable[..., Any] = "euclidean",
         memory: Any = None,
         connectivity: Any = None,
-        compute_full_tree: str | bool = "auto",
-        linkage: str = "ward",
+        compute_full_tree: Literal["auto"] | bool = "auto",
+        linkage: MethodName = "ward",
         distance_threshold: float | None = None,
         compute_distances: bool = False,
+        ties: Ties = "scipy",
+        beta: float = -0.25,
         workers: int | None = None,
         client: Any = None,
     ) -> None:
@@ -58,6 +63,8 @@ class _Hierarchy(BaseEstimator):
         self.linkage = linkage
         self.distance_threshold = distance_threshold
         self.compute_distances = compute_distances
+        self.ties = ties
+        self.beta = beta
         self.workers = workers
         self.client = client
 
@@ -75,7 +82,9 @@ class _Hierarchy(BaseEstimator):
         return super().__getstate__() | {"client": self.client and _Connection(self.client)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state | {"client": state["client"] and state["client"].client})
+        client = state["client"] and state["client"].client
+        # A model that version 0.1.0 saved has neither of these parameters.
+        super().__setstate__({"ties": "scipy", "beta": -0.25} | state | {"client": client})
 
     def _checked(self, X: Any, **options: Any) -> Floats:
         """scikit-learn's checks, after those that need to know what X was before it is an array."""
@@ -116,7 +125,7 @@ class _Hierarchy(BaseEstimator):
         graph = self.connectivity(X) if callable(self.connectivity) else self.connectivity
         cached = check_memory(self.memory).cache(build, ignore=["workers", "client"])
         Z, self.n_connected_components_ = cached(
-            X, graph, self.linkage, self.metric, self.workers, self.client
+            X, graph, self.linkage, self.metric, self.beta, self.ties, self.workers, self.client
         )
         if self.n_clusters is None:
             self.n_clusters_ = int(np.count_nonzero(Z[:, 2] >= self.distance_threshold)) + 1
@@ -135,10 +144,34 @@ class _Hierarchy(BaseEstimator):
 class AgglomerativeClustering(ClusterMixin, _Hierarchy):
     """scikit-learn's `AgglomerativeClustering`, with the same parameters and attributes.
 
-    Beyond those, `linkage` takes any method of `fastclust.linkage`, Ward takes
-    metric="precomputed", `workers` and `client` are as for `fastclust.linkage`, and
-    `linkage_matrix_` is the whole tree in SciPy's form. Copies and clones share the client; a
-    pickle leaves it out.
+    Parameters
+    ----------
+    n_clusters : int or None
+        How many clusters to form; None if `distance_threshold` decides.
+    metric : str or callable
+        Any metric of `pdist`, "l1", "l2", "haversine" or "precomputed". Without `connectivity`, a
+        function is given X and returns the square matrix of distances.
+    memory : str or joblib.Memory, optional
+        Where to cache the tree.
+    connectivity : array-like, sparse matrix or callable, optional
+        Which items are adjacent. Only adjacent clusters may merge.
+    compute_full_tree : "auto" or bool
+        With `connectivity`, whether `children_` goes on above the cut.
+    linkage : str
+        Any method of `fastclust.linkage`.
+    distance_threshold : float, optional
+        Merge only clusters that are nearer than this.
+    compute_distances : bool
+        Whether to set `distances_` even when `n_clusters` decides.
+    ties, beta, workers, client
+        As for `fastclust.linkage`. Copies and clones share the client; a pickle leaves it out.
+
+    Attributes
+    ----------
+    labels_, n_clusters_, n_leaves_, n_connected_components_, children_, distances_
+        As in scikit-learn.
+    linkage_matrix_ : ndarray
+        The whole tree, in SciPy's form.
 
     Examples
     --------
@@ -146,29 +179,77 @@ class AgglomerativeClustering(ClusterMixin, _Hierarchy):
     [0, 0, 1]
     """
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Cluster the rows of X."""
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Cluster the rows of X.
+
+        Parameters
+        ----------
+        X : array-like
+            Observations, or distances with metric="precomputed".
+        y : ignored
+            Accepted for pipelines.
+
+        Returns
+        -------
+        self
+        """
         return self._cluster(self._checked(X, ensure_min_samples=2))
 
 
 class FeatureAgglomeration(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Hierarchy):
     """scikit-learn's `FeatureAgglomeration`: cluster the columns, and pool each cluster into one.
 
-    It has the same additions as `AgglomerativeClustering`.
+    Parameters
+    ----------
+    n_clusters : int or None
+        How many clusters to form; None if `distance_threshold` decides.
+    metric : str or callable
+        Any metric of `pdist`, "l1", "l2", "haversine" or "precomputed". Without `connectivity`, a
+        function is given X and returns the square matrix of distances.
+    memory : str or joblib.Memory, optional
+        Where to cache the tree.
+    connectivity : array-like, sparse matrix or callable, optional
+        Which items are adjacent. Only adjacent clusters may merge.
+    compute_full_tree : "auto" or bool
+        With `connectivity`, whether `children_` goes on above the cut.
+    linkage : str
+        Any method of `fastclust.linkage`.
+    pooling_func : callable
+        Combines the columns of a cluster, given axis=1.
+    distance_threshold : float, optional
+        Merge only clusters that are nearer than this.
+    compute_distances : bool
+        Whether to set `distances_` even when `n_clusters` decides.
+    ties, beta, workers, client
+        As for `fastclust.linkage`. Copies and clones share the client; a pickle leaves it out.
+
+    Attributes
+    ----------
+    labels_, n_clusters_, n_leaves_, n_connected_components_, children_, distances_
+        As in scikit-learn.
+    linkage_matrix_ : ndarray
+        The whole tree, in SciPy's form.
+
+    Examples
+    --------
+    >>> FeatureAgglomeration(2).fit_transform([[0, 2, 9], [1, 3, 20]]).tolist()
+    [[1.0, 9.0], [2.0, 20.0]]
     """
 
     def __init__(
         self,
         n_clusters: int | None = 2,
         *,
-        metric: Any = "euclidean",
+        metric: str | Callable[..., Any] = "euclidean",
         memory: Any = None,
         connectivity: Any = None,
-        compute_full_tree: str | bool = "auto",
-        linkage: str = "ward",
+        compute_full_tree: Literal["auto"] | bool = "auto",
+        linkage: MethodName = "ward",
         pooling_func: Callable[..., Any] = np.mean,
         distance_threshold: float | None = None,
         compute_distances: bool = False,
+        ties: Ties = "scipy",
+        beta: float = -0.25,
         workers: int | None = None,
         client: Any = None,
     ) -> None:
@@ -181,19 +262,44 @@ class FeatureAgglomeration(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _H
             linkage=linkage,
             distance_threshold=distance_threshold,
             compute_distances=compute_distances,
+            ties=ties,
+            beta=beta,
             workers=workers,
             client=client,
         )
         self.pooling_func = pooling_func
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Cluster the columns of X."""
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Cluster the columns of X.
+
+        Parameters
+        ----------
+        X : array-like
+            Observations.
+        y : ignored
+            Accepted for pipelines.
+
+        Returns
+        -------
+        self
+        """
         self._cluster(self._checked(X, ensure_min_features=2).T)
         self._n_features_out = self.n_clusters_
         return self
 
-    def transform(self, X: Any) -> Floats:
-        """One column for each cluster of columns."""
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """Pool each cluster of columns.
+
+        Parameters
+        ----------
+        X : array-like
+            Observations with the columns that were fitted.
+
+        Returns
+        -------
+        ndarray
+            One column for each cluster.
+        """
         check_is_fitted(self)
         require_quantities(X, "X")
         X = validate_data(self, X, reset=False)
@@ -204,7 +310,18 @@ class FeatureAgglomeration(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _H
         )
         return np.column_stack([self.pooling_func(X[:, group], axis=1) for group in groups])
 
-    def inverse_transform(self, X: Any) -> Floats:
-        """Give each original column the value of its cluster."""
+    def inverse_transform(self, X: ArrayLike) -> np.ndarray:
+        """Give each original column the value of its cluster.
+
+        Parameters
+        ----------
+        X : array-like
+            Pooled values, as `transform` gives them.
+
+        Returns
+        -------
+        ndarray
+            One column for each original one.
+        """
         check_is_fitted(self)
         return np.asarray(X)[..., self.labels_]

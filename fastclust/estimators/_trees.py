@@ -8,13 +8,13 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from .._agglomerate.choose import SCIPY_TIES_UP_TO, ordered_merges
+from .._agglomerate.build import ordered_merges, source_for
 from .._agglomerate.graph.connect import bridges, components
-from .._agglomerate.graph.engine import graph_merges
 from .._agglomerate.merges import sort_by_height, to_linkage
-from .._agglomerate.rules import SINGLE, Method, as_method
-from .._agglomerate.sparse.spanning import prim_order
-from .._distance.inputs import as_input, to_source
+from .._agglomerate.neighbors.spanning import prim_order
+from .._agglomerate.plan import Ties
+from .._agglomerate.rules import NEAREST, RECURRENCE, Method, as_method
+from .._distance.inputs import as_input
 from .._runtime.arrays import Floats, Ints
 from .._runtime.job import Job
 from .._tree.tree import Tree, lay_out
@@ -25,26 +25,33 @@ _SORTED_SINGLE = "correlation", "cosine", "precomputed", "sqeuclidean", "yule"
 
 
 def build(
-    X: Floats, connectivity: Any, linkage: str, metric: Any, workers: Any = None, client: Any = None
+    X: Floats,
+    connectivity: Any,
+    linkage: str,
+    metric: Any,
+    beta: float,
+    ties: Ties,
+    workers: Any = None,
+    client: Any = None,
 ) -> tuple[Floats, int]:
     """The whole tree, with children in scikit-learn's order, and the graph's component count."""
-    method, job = as_method(linkage), Job(workers, client=client)
+    method, job = as_method(linkage, beta), Job(workers, client=client)
     if metric == "haversine":
-        return _on_sphere(X, connectivity, linkage, workers, client)
+        return _on_sphere(X, connectivity, linkage, beta, ties, workers, client)
     if callable(metric) and connectivity is None:  # there, a callable gives the whole matrix
         X, metric = metric(X), "precomputed"
     array, metric = as_input(X, _ALIASES.get(metric, metric) if isinstance(metric, str) else metric)
-    if method.geometric and metric not in ("euclidean", "precomputed"):
+    if not method.suits(metric):
         raise ValueError(
             f"{metric} was provided as metric. {linkage.title()} can only work with euclidean "
             "distances."
         )
     if connectivity is not None:
-        merges, parts = _along_graph(array, metric, method, connectivity, job)
+        merges, parts = _along_graph(array, metric, method, connectivity, ties, job)
         return to_linkage(merges, keep_sides=True), parts
-    merges = ordered_merges(array, metric, method, job)
-    keep_sides = method.rule == SINGLE and metric not in _SORTED_SINGLE
-    if keep_sides and len(X) > SCIPY_TIES_UP_TO:
+    merges, step = ordered_merges(source_for(method, array, metric, job), method, ties, job)
+    keep_sides = method.definition == NEAREST and metric not in _SORTED_SINGLE
+    if keep_sides and not step.scipy_ties:  # scikit-learn's sides come from Prim's order
         merges = sort_by_height(prim_order(merges, len(X)))
     return to_linkage(merges, keep_sides), 1
 
@@ -61,12 +68,17 @@ def _on_sphere(X: Floats, connectivity: Any, linkage: str, *options: Any) -> tup
 
 
 def _along_graph(
-    array: Floats, metric: Any, method: Method, connectivity: Any, job: Job
+    array: Floats, metric: Any, method: Method, connectivity: Any, ties: Ties, job: Job
 ) -> tuple[Floats, int]:
     n = len(array)
-    if method.rooted or (method.geometric and metric == "precomputed"):
+    if (
+        method.definition == RECURRENCE
+        or method.as_squares
+        or (method.geometric and metric == "precomputed")
+    ):
         raise ValueError(
-            "With connectivity, ward, centroid and median need observations; ward.D is undefined."
+            "With connectivity, ward, centroid and median need observations; ward.D and flexible "
+            "are undefined."
         )
     graph = sparse.csr_array(check_array(connectivity, accept_sparse=True, dtype=np.float64))
     if graph.shape != (n, n):
@@ -74,7 +86,7 @@ def _along_graph(
             f"Wrong shape for connectivity matrix: {graph.shape} when X is {array.shape}"
         )
     edges = np.column_stack(sparse.triu(graph + graph.T, 1).nonzero()).astype(np.int64)
-    source = to_source(array, metric, job, power=2 if method.geometric else 1)
+    source = source_for(method, array, metric, Job(job.workers))
     label = components(edges, n)
     if (parts := int(label.max()) + 1) > 1:
         warnings.warn(
@@ -83,7 +95,7 @@ def _along_graph(
             stacklevel=2,
         )
         edges = np.concatenate((edges, np.sort(bridges(source, label, job), axis=1)))
-    return graph_merges(source, edges, method, job), parts
+    return ordered_merges(source, method, ties, job, edges)[0], parts
 
 
 def flat_labels(tree: Tree, k: int, by_node: bool) -> Ints:

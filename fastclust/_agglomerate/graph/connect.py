@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..._distance.blocks import rectangle
-from ..._distance.source import Points, Source, distance
+from ..._distance.source import Source
+from ..._distance.views import View, distance
 from ..._runtime.arrays import Floats, Ints
 from ..._runtime.jit import kernel
-from ..._runtime.job import SLICE, Job, spans
+from ..._runtime.job import SLICE, Job, Span, spans
 from ..._runtime.memory import require_memory
 from ..._runtime.unionfind import find, number_sets
 
@@ -26,16 +26,16 @@ def components(edges: Ints, n: int) -> Ints:
 
 
 @kernel
-def _measure(source: Source, edges: Ints, lengths: Floats) -> None:
+def _measure(source: View, edges: Ints, lengths: Floats) -> None:
     for at in range(len(edges)):
         lengths[at] = distance(source, edges[at, 0], edges[at, 1])
 
 
 def edge_lengths(source: Source, edges: Ints, job: Job) -> Floats:
     lengths = np.empty(len(edges))
-    step = SLICE // (8 * source.features if isinstance(source, Points) else 64)
+    step = SLICE // (8 * source.features or 64)
     parts = [slice(*span) for span in spans(len(edges), step)]
-    job.map("edges", lambda part: _measure(source, edges[part], lengths[part]), parts)
+    job.map("edges", lambda part: _measure(source.view, edges[part], lengths[part]), parts)
     return lengths
 
 
@@ -44,9 +44,9 @@ def bridges(source: Source, label: Ints, job: Job) -> Ints:
     count, order = int(label.max()) + 1, label.argsort(kind="stable")
     require_memory(60 * count**2, f"Joining {count:,} components of the connectivity graph")
     bounds = label[order].searchsorted(np.arange(count + 1))
-    rows_of = rectangle(source, order)
+    rows_of = source.rectangle(order)
 
-    def closest(task: tuple[int, tuple[int, int]]) -> tuple[Floats, Ints]:
+    def closest(task: tuple[int, Span]) -> tuple[Floats, Ints]:
         component, rows = task
         distances = rows_of(rows, bounds[component])
         least = np.minimum.reduceat(distances, bounds[:component], axis=1)

@@ -11,15 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._distance.scale import restore
-from ..._distance.source import Points, Source
-from ..._neighbors.centres import Centres, as_centres, move_centre, squared_gap
+from ..._distance.source import Source
+from ..._neighbors.centres import Centres, Unit, as_centres, move_centre, squared_gap
 from ..._runtime.arrays import Floats, Ints
 from ..._runtime.jit import helper, kernel
 from ..._runtime.job import SLICE, Job
 from ..._runtime.memory import require_memory
 from ..merges import record, sort_by_height
-from ..rules import MEDIAN, SINGLE, WARD, Method, update
+from ..rules import NEAREST, WARD, Method, Rule, update, weight_in_union
 from .connect import edge_lengths, join_edges
 
 # Merges made; entries in the heap, now and after its last clearing; whether keys are precise.
@@ -30,7 +29,8 @@ _LEAST_HEAP = 1 << 24  # entries; a full heap is cleared of stale ones
 class _Graph(NamedTuple):
     """Edge e has two halves, 2e and 2e + 1, and a node links up those that leave it."""
 
-    rule: int
+    rule: Rule
+    by_centres: bool  # whether keys come from centres, and not from the lengths of edges
     state: Ints
     head: Ints  # by node: its first half, or -1
     following: Ints  # by half
@@ -51,7 +51,7 @@ class _Graph(NamedTuple):
 @helper
 def _precedes(g: _Graph, key: float, ends: int, at: int) -> bool:
     other = g.key[np.uint64(at)]
-    return key < other or (key == other and g.rule >= WARD and ends < g.ends[np.uint64(at)])
+    return key < other or (key == other and g.by_centres and ends < g.ends[np.uint64(at)])
 
 
 @helper
@@ -99,7 +99,9 @@ def _between_centres(g: _Graph, a: int, b: int, precise: bool) -> float:
     else:
         for k in range(len(x)):
             squares += (x[k] - y[k]) * (x[k] - y[k])
-    return squares * (g.size[a] * g.size[b] / (g.size[a] + g.size[b]) if g.rule == WARD else 1.0)
+    return squares * (
+        g.size[a] * g.size[b] / (g.size[a] + g.size[b]) if g.rule.definition == WARD else 1.0
+    )
 
 
 @kernel
@@ -108,7 +110,7 @@ def _begin(g: _Graph) -> None:
         g.following[half], g.head[g.target[half ^ 1]] = g.head[g.target[half ^ 1]], half
     for edge in range(len(g.length)):
         older, newer = g.target[2 * edge], g.target[2 * edge + 1]
-        g.key[edge] = _between_centres(g, newer, older, False) if g.rule >= WARD else g.length[edge]
+        g.key[edge] = _between_centres(g, newer, older, False) if g.by_centres else g.length[edge]
         g.ends[edge] = (newer << 32) + older
     g.state[WAITING] = len(g.length)
     _rebuild_heap(g)
@@ -153,12 +155,12 @@ def _sort(values: Ints, count: int) -> None:
 @helper
 def _move_centre(g: _Graph, a: int, b: int, size: float) -> None:
     kept, gone = g.slot[a], g.slot[b]
-    part = 0.5 if g.rule == MEDIAN else g.size[b] / size
+    part = weight_in_union(g.rule, g.size[b], g.size[a])
     move_centre(g.precise.position, g.precise.residual, kept, gone, part)
     for k in range(g.sums.shape[1]):
         g.sums[kept, k] += g.sums[gone, k]
-        g.centre[kept, k] = g.sums[kept, k] / (2.0 if g.rule == MEDIAN else size)
-        if g.rule == MEDIAN:
+        g.centre[kept, k] = g.sums[kept, k] / (size if g.rule.by_size else 2.0)
+        if not g.rule.by_size:
             g.sums[kept, k] = g.centre[kept, k]
 
 
@@ -173,27 +175,27 @@ def _merge_along_edges(g: _Graph, budget: int) -> int:
         if not _is_live(g, ends):
             continue
         a, b, new = ends >> 32, ends & 0xFFFFFFFF, n + g.state[DONE]
-        if g.rule >= WARD:
-            key = math.sqrt(_between_centres(g, a, b, True) * (2.0 if g.rule == WARD else 1.0))
+        if g.by_centres:
+            key = math.sqrt(
+                _between_centres(g, a, b, True) * (2.0 if g.rule.definition == WARD else 1.0)
+            )
         record(g.merges, g.state[DONE], g.slot[b], g.slot[a], key)
         g.state[DONE] += 1
         count = _pool_edges(g, a, b, new)
         g.size[new], g.slot[new] = g.size[a] + g.size[b], g.slot[a]
         _move_centre(g, a, b, g.size[new])
         g.size[a] = g.size[b] = 0.0
-        if g.rule < WARD:
+        if not g.by_centres:
             _sort(g.near, count)
         # Where ties are broken by node, clearing stale entries changes nothing, so do it early.
-        crowded = (
-            g.rule >= WARD and g.state[WAITING] > 8 * (n - g.state[DONE]) + 2 * g.state[CLEARED]
-        )
+        crowded = g.by_centres and g.state[WAITING] > 8 * (n - g.state[DONE]) + 2 * g.state[CLEARED]
         if crowded or g.state[WAITING] + count > len(g.key):
             _rebuild_heap(g)
             g.state[CLEARED] = g.state[WAITING]
         for other in g.near[:count]:
             key = (
                 _between_centres(g, new, other, g.state[PRECISE] != 0)
-                if g.rule >= WARD
+                if g.by_centres
                 else g.length[g.half_to[other] >> 1]
             )
             _rise(g, 0, g.state[WAITING], key, (new << 32) + other)
@@ -207,18 +209,19 @@ def graph_merges(source: Source, edges: Ints, method: Method, job: Job) -> Float
     """The merges, in order, for a connected graph whose edges each have the lower item first."""
     n = source.n
     lengths = np.zeros(len(edges)) if method.geometric else edge_lengths(source, edges, job)
-    if method.rule == SINGLE:  # Kruskal's algorithm
+    if method.definition == NEAREST:  # Kruskal's algorithm
         merges = sort_by_height(np.column_stack((edges, lengths))[np.lexsort(edges.T[::-1])])
         used = np.empty(len(edges), np.bool_)
         join_edges(merges[:, :2].astype(np.int64), np.arange(n), used)
         merges = merges[used]
     else:
         order = (edges[:, 1] * n + edges[:, 0]).argsort()
-        rows = source.rows if isinstance(source, Points) and method.geometric else np.empty((n, 0))
+        rows = source.embedding()[0] if method.geometric else np.empty((n, 0))
         room = max(min(_LEAST_HEAP, n * n), 4 * len(edges))
         require_memory(16 * room + 4 * rows.nbytes, f"Clustering along {len(edges):,} edges")
         graph = _Graph(
             rule=method.rule,
+            by_centres=method.geometric,
             state=np.zeros(4, np.int64),
             head=np.full(2 * n, -1),
             following=np.empty(edges.size, np.int64),
@@ -228,7 +231,7 @@ def graph_merges(source: Source, edges: Ints, method: Method, job: Job) -> Float
             slot=np.arange(2 * n),
             sums=rows.copy(),
             centre=rows.copy(),
-            precise=as_centres(rows.copy()).compensated(),
+            precise=as_centres(rows.copy(), Unit(squared=True)).compensated(),
             half_to=np.full(2 * n, -1),
             near=np.empty(n, np.int64),
             key=np.empty(room),
@@ -243,5 +246,4 @@ def graph_merges(source: Source, edges: Ints, method: Method, job: Job) -> Float
         budget = SLICE // (64 + rows.shape[1])
         job.resume("merging", n - 1, lambda: _merge_along_edges(graph, budget))
         merges = graph.merges
-    restore(merges[:, 2], source.exponent)
     return merges

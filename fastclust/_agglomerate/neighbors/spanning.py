@@ -10,21 +10,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._distance.source import Source, Stored, distance
+from ..._distance.source import Source
+from ..._distance.views import View, distance
 from ..._neighbors.lists import Lists
 from ..._neighbors.search import Search
 from ..._runtime.arrays import Floats, Ints
+from ..._runtime.errors import Fallback
 from ..._runtime.jit import helper, kernel, wide
 from ..._runtime.job import SLICE, Job, spans
 from ..._runtime.memory import require_memory
 from ..._runtime.unionfind import find, number_sets
 from ..heap import Heap, change, new_heap, remove
-from ..margin import Tied
+from ..margin import looks_tied
 from ..merges import name_items, record
-from ..repeats import looks_tied
 
 _MOST_ROUNDS = 64  # on one set of lists
-_SCOUTS = 32  # one point in this many searches first, to give the others a limit
+_PILOTS = 32  # one point in this many searches first, to give the others a limit
 
 
 class _Forest(NamedTuple):
@@ -36,7 +37,7 @@ class _Forest(NamedTuple):
 
 
 @kernel
-def _find_exits(source: Source, lists: Lists, f: _Forest, points: Ints) -> None:
+def _find_exits(source: View, lists: Lists, f: _Forest, points: Ints) -> None:
     for point in points:
         p = np.uint64(point)
         if f.target[p] < 0 or f.label[np.uint64(f.target[p])] != f.label[p]:
@@ -71,7 +72,7 @@ def _doubtful(lists: Lists, f: _Forest, points: Ints, best: Floats, out: Ints) -
 
 
 @helper
-def _note_ties(source: Source, lists: Lists, f: _Forest, p: int, edges: Floats, count: int) -> int:
+def _note_ties(source: View, lists: Lists, f: _Forest, p: int, edges: Floats, count: int) -> int:
     for entry in range(p * lists.k, (p + 1) * lists.k):
         other = wide(lists.neighbor[entry])
         tied = lists.value[entry] <= f.gap[p] and f.label[other] != f.label[p]
@@ -83,7 +84,7 @@ def _note_ties(source: Source, lists: Lists, f: _Forest, p: int, edges: Floats, 
 
 @kernel
 def _link(
-    source: Source,
+    source: View,
     lists: Lists,
     f: _Forest,
     best: Floats,
@@ -112,17 +113,15 @@ def _link(
 class _Rounds:
     def __init__(self, source: Source, all_ties: bool, job: Job) -> None:
         n, self.job = source.n, job
-        self.search = Search(source, 32 if all_ties and looks_tied(source) else 8, job)
-        self.lists, self.everyone, self.scratch = (
-            self.search.all(),
-            np.arange(n),
-            np.empty(n, np.int64),
-        )
+        k = 32 if all_ties and looks_tied(source) else 8
+        self.search, self.order = Search.of_source(source, k, job, patient=not all_ties)
+        self.lists = self.search.all(k)
+        self.everyone, self.scratch = np.arange(n), np.empty(n, np.int64)
         self.forest = _Forest(np.arange(n), np.arange(n), np.empty(n), self.search.exact, all_ties)
         self.components = n
 
     def look(self, points: Ints, best: Floats) -> None:
-        source, lists, forest = self.search.source, self.lists, self.forest
+        source, lists, forest = self.search.source.view, self.lists, self.forest
         self.job.map(
             "edges",
             lambda span: _find_exits(source, lists, forest, points[span[0] : span[1]]),
@@ -133,17 +132,13 @@ class _Rounds:
     def doubtful(self, points: Ints, best: Floats) -> Ints:
         return self.scratch[: _doubtful(self.lists, self.forest, points, best, self.scratch)].copy()
 
-    def walk_again(self, points: Ints, best: Floats) -> Ints:
+    def query(self, points: Ints, best: Floats) -> Ints:
         """Search the tree for these points, and return those still in doubt."""
-        self.search.relabel(self.forest.label)
-        for scouting in (True, False):
-            some = points[::_SCOUTS].copy() if scouting else self.doubtful(points, best)
-            self.search.again(
-                self.lists,
-                some,
-                best[self.forest.label[some]],
-                self.lists.k if self.forest.all_ties else 2,
-            )
+        label = self.forest.label
+        lists = self.lists._replace(wanted=self.lists.k if self.forest.all_ties else 2)
+        for piloting in (True, False):
+            some = points[::_PILOTS].copy() if piloting else self.doubtful(points, best)
+            self.search.query(lists, some, best[label[some]], label if piloting else None)
             self.forest.target[some] = some
             self.look(some, best)
         return self.doubtful(points, best)
@@ -152,39 +147,36 @@ class _Rounds:
         """One round. Returns its edges, which are none if the lists prove nothing."""
         forest, best = self.forest, np.full(self.components, math.inf)
         self.look(self.everyone, best)
-        if self.search.tree is not None and self.components <= 64:
+        if self.search.walks and self.components <= 64:
             best[np.bincount(forest.label).argmax()] = -1.0  # the others will find the largest
         doubtful = self.doubtful(self.everyone, best)
-        if len(doubtful) and self.search.tree is not None:
-            doubtful = self.walk_again(doubtful, best)
+        if len(doubtful) and self.search.walks:
+            doubtful = self.query(doubtful, best)
         best[forest.label[doubtful]] = -1.0
         parent, linked = np.arange(self.components), np.zeros(self.components, np.bool_)
         edges = np.empty((len(self.lists.value) if forest.all_ties else self.components, 3))
-        count = _link(self.search.source, self.lists, forest, best, parent, linked, edges)
+        count = _link(self.search.source.view, self.lists, forest, best, parent, linked, edges)
         numbers = number_sets(parent)
         numbers.take(forest.label, out=forest.label, mode="clip")
         self.components = int(numbers.max()) + 1
-        return name_items(edges[:count], self.search.order)
+        return name_items(edges[:count], self.order)
 
-    def search_again(self) -> None:
-        self.lists = self.search.all(self.forest.label)
+    def relist(self) -> None:
+        self.lists = self.search.all(self.lists.k, self.forest.label)
         self.forest.target[:] = self.everyone
 
 
 def spanning_merges(source: Source, all_ties: bool, job: Job) -> Floats:
     n = source.n
-    features = 0 if isinstance(source, Stored) else source.features
-    require_memory(n * (32 * features + 250), f"Clustering {n:,} rows")
+    require_memory(n * (32 * source.features + 250), f"Clustering {n:,} rows")
     rounds, found, age = _Rounds(source, all_ties, job), [], 0
     while (before := rounds.components) > 1:
         found.append(rounds.run())
         age += 1
-        # Fresh lists that prove little are too loose, or hold fewer entries than there are ties.
-        poor = age == 1 and 4 * (before - rounds.components) < before - 1
-        if poor and all_ties:
-            raise Tied
-        if (poor and rounds.search.sharpen()) or rounds.components == before or age == _MOST_ROUNDS:
-            rounds.search_again()
+        if all_ties and age == 1 and 4 * (before - rounds.components) < before - 1:
+            raise Fallback("more distances tie than a list holds")  # fresh lists proved little
+        if rounds.components == before or age == _MOST_ROUNDS:
+            rounds.relist()
             age = 0
     edges = np.concatenate(found)
     return prim_order(edges, n) if all_ties else edges

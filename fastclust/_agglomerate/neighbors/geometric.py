@@ -8,20 +8,20 @@ import math
 import numpy as np
 
 from ..._distance.scale import close_pair
-from ..._distance.source import Points
-from ..._neighbors.centres import as_centres
-from ..._neighbors.kdtree import KdTree, note_merge, plant
+from ..._distance.source import Geometry, Source
+from ..._neighbors.centres import Unit, as_centres
+from ..._neighbors.kdtree import KdTree, build_kdtree, note_merge
 from ..._neighbors.lists import Lists
-from ..._neighbors.search import arrange, embed, sweep_all, too_loose, walk_all
+from ..._neighbors.search import Search
 from ..._neighbors.walk import new_trail, search_some
 from ..._runtime.arrays import Floats, Ints
-from ..._runtime.cluster import Shared
+from ..._runtime.errors import Fallback
 from ..._runtime.jit import kernel
 from ..._runtime.job import SLICE, Job
 from ..._runtime.memory import require_memory
-from ..margin import Margin, Tied, watches_ties
+from ..margin import TIED, Margin, watches_ties
 from ..merges import name_items
-from ..rules import AVERAGE, WARD, Method
+from ..rules import WARD, Method
 from . import closest, reciprocal
 from .clusters import Geometric, join
 
@@ -32,15 +32,19 @@ _TREE_K, _SWEEP_K, _LONG_K = 8, 16, 32
 _TREE_SHARE, _SWEEP_SHARE = 0.07, 0.015
 
 
-def _in_space(points: Points, method: Method, sizes: Floats) -> tuple[Geometric, float]:
-    """The clusters to start from, and the error in the squared gaps between them."""
-    n, d = points.n, points.features
+def _in_space(
+    source: Source, method: Method, sizes: Floats, margin: Margin, job: Job
+) -> tuple[Search, float]:
+    """A search of the clusters to start from, and the error in the squared gaps between them."""
+    n, d = source.n, source.features
     require_memory(n * (24 * d + 400), f"Clustering {n:,} rows of {d:,} columns")
-    position, error = embed(points)
-    centres = as_centres(np.require(position, requirements="W"))
-    if method.rule == WARD:
-        centres.share[:] /= sizes
-    return Geometric(method.rule, sizes, np.arange(n), centres), error
+    position, error = source.embedding()
+    unit = Unit(source.geometry is Geometry.GAPS)
+    centres = as_centres(np.require(position, requirements="W"), unit)
+    if method.definition == WARD:
+        centres.inverse_mass[:] /= sizes
+    clusters = Geometric(method.rule, sizes, np.arange(n), centres)
+    return Search(clusters, job, patient=not watches_ties(margin)), error
 
 
 def _needs_residuals(clusters: Geometric, lists: Lists, radius: float) -> bool:
@@ -54,7 +58,9 @@ def _needs_residuals(clusters: Geometric, lists: Lists, radius: float) -> bool:
     width = np.abs(position[:: max(len(position) // 64, 1)] - position[0]).max()
     if radius > 2.0**6 * math.sqrt(position.shape[1]) * width:
         return True
-    second = math.sqrt((lists.value[1 :: lists.k] / (2 * clusters.size)).min())
+    heights = lists.value[1 :: lists.k]
+    squares = heights**2 if clusters.centres.unit.squared else heights
+    second = math.sqrt((squares / (2 * clusters.size)).min())
     # The lists may hold only loose lower bounds, so the rows themselves must confirm it.
     return second < tight and close_pair(position, tight, position) is not None
 
@@ -76,48 +82,41 @@ def _replay(clusters: Geometric, merges: Floats, live: Ints) -> Geometric:
     return clusters.take(live)
 
 
+def _cover_rounding(search: Search, lists: Lists, error: float, margin: Margin) -> Margin:
+    """Give the centres residuals if they need them, or else widen the margin by their rounding."""
+    centres = search.items.centres
+    radius = math.sqrt(np.einsum("ij,ij->i", centres.position, centres.position).max())
+    # Under cosine distance the rows themselves are rounded, so residuals would add nothing.
+    if not error and _needs_residuals(search.items, lists, radius):
+        require_memory(3 * centres.position.nbytes, f"Clustering {centres.n:,} rows")
+        search.update(_compensate)
+        return margin
+    rounding = 2.0**-46 * (radius if centres.unit.squared else radius * radius)
+    return margin._replace(absolute=rounding + 2 * error) if watches_ties(margin) else margin
+
+
 def geometric_merges(
-    points: Points, method: Method, sizes: Floats, margin: Margin, job: Job
+    source: Source, method: Method, sizes: Floats, margin: Margin, job: Job
 ) -> tuple[Floats, Margin]:
     """The merges, and a margin that also covers the rounding of the centres."""
-    clusters, error = _in_space(points, method, sizes)
-    position = clusters.centres.position
-    radius = math.sqrt(np.einsum("ij,ij->i", position, position).max())
-    del position
-    shared = Shared(clusters)
+    search, error = _in_space(source, method, sizes, margin, job)
+    k = _SWEEP_K if method.reducible else _LONG_K
     rounds: list[Floats] = []
-    k = _SWEEP_K if clusters.rule <= WARD else _LONG_K
-    while len(clusters.size) > 1:
-        order, centres, tree, exact = arrange(clusters.centres, _TREE_K, job)
-        if tree is not None:
-            clusters = Geometric(clusters.rule, clusters.size[order], clusters.item[order], centres)
-            shared.follow(clusters, Geometric.take, order)
-        if exact and tree is not None:
-            lists = walk_all(tree, centres, _TREE_K, job)
+    while len(search.items.size) > 1:
+        search.arrange(_TREE_K)
+        has_tree = search.tree is not None
+        lists = search.all(_TREE_K if has_tree else k)
+        exact = search.exact
+        if not rounds:
+            margin = _cover_rounding(search, lists, error, margin)
+        if method.reducible:
+            merges, live = _merge_reciprocal(search.items, exact, lists, margin, job)
         else:
-            lists = sweep_all(shared, k if tree is None else _TREE_K, job)
-            if exact := too_loose(lists, centres):
-                if watches_ties(margin):
-                    raise Tied  # at these sizes the dense engine is faster than exact walks
-                lists = walk_all(tree or plant(centres), centres, lists.k, job)
-        # Under cosine distance the rows themselves are rounded, so residuals would add nothing.
-        if not rounds and not error and _needs_residuals(clusters, lists, radius):
-            require_memory(3 * centres.position.nbytes, f"Clustering {points.n:,} rows")
-            clusters = _compensate(clusters)
-            shared.follow(clusters, _compensate)
-            tree = tree and plant(clusters.centres)
-        elif not rounds and watches_ties(margin):
-            rounding = 2.0**-46 * (radius * radius if method.rule == AVERAGE else radius)
-            margin = margin._replace(absolute=rounding + 2 * error)
-        if clusters.rule <= WARD:
-            merges, live = _merge_reciprocal(clusters, exact, lists, margin, job)
-        else:
-            merges, live = _merge_closest(clusters, tree, exact, lists, margin, job)
-        rounds.append(name_items(merges, clusters.item))
+            merges, live = _merge_closest(search, has_tree, exact, lists, margin, job)
+        rounds.append(name_items(merges, search.items.item))
         k = _LONG_K if len(live) > 4 * len(merges) else k
-        clusters = clusters.take(live)
-        shared.follow(clusters, _replay, merges, live)
-        del lists, tree
+        search.update(_replay, merges, live, outcome=search.items.take(live))
+        del lists
     return np.concatenate(rounds), margin
 
 
@@ -126,16 +125,13 @@ def _note_merges(tree: KdTree, clusters: Geometric, merges: Floats) -> None:
     for step in range(len(merges)):
         note_merge(tree, clusters.centres, int(merges[step, 0]), int(merges[step, 1]))
     for step in range(len(merges)):  # a kept cluster may have gone in a later step
-        tree.spread[int(merges[step, 1])] = math.inf
+        tree.variance[int(merges[step, 1])] = math.inf
 
 
 def _merge_reciprocal(
     clusters: Geometric, exact: bool, lists: Lists, margin: Margin, job: Job
 ) -> tuple[Floats, Ints]:
     n, d = clusters.centres.position.shape
-    if clusters.rule != AVERAGE:
-        np.sqrt(lists.value, out=lists.value)
-        np.sqrt(lists.limit, out=lists.limit)
     chain, steps = reciprocal.new_chain(lists, exact), SLICE // (lists.k * (d + 16))
     reciprocal.exhaust(clusters, lists, chain, margin, steps, job)
     searches = math.ceil(n * (_TREE_SHARE if exact else _SWEEP_SHARE))
@@ -154,14 +150,14 @@ def _merge_by_searches(
     job: Job,
 ) -> None:
     """Search whenever the chain is stuck, until that has cost a round's time and borne fruit."""
-    tree, trail, anywhere = plant(clusters.centres), new_trail(), np.array([math.inf])
+    tree, trail, anywhere = build_kdtree(clusters.centres), new_trail(), np.array([math.inf])
     noted, least = 0, searches
     reciprocal.unstick(chain)
     while searches > 0 or chain.state[reciprocal.DONE] < least:
         job.check()
         tip = reciprocal.follow_lists(clusters, lists, chain, margin, True, steps)
-        if tip == reciprocal.TIED:
-            raise Tied
+        if tip == reciprocal.FOUND_TIE:
+            raise Fallback(TIED)
         if tip == reciprocal.FINISHED:
             return
         if tip == reciprocal.PAUSED:
@@ -170,29 +166,21 @@ def _merge_by_searches(
         _note_merges(tree, clusters, chain.merges[noted:done])
         search_some(tree, clusters.centres.position, np.array([tip]), anywhere, lists, trail)
         noted, searches = done, searches - 1
-        if clusters.rule != AVERAGE:
-            np.sqrt(lists.value[entries], out=lists.value[entries])
-            lists.limit[tip] = math.sqrt(lists.limit[tip])
         chain.known[entries] = chain.version[lists.neighbor[entries]] * (
             lists.value[entries] < math.inf
         )
 
 
 def _merge_closest(
-    clusters: Geometric, tree: KdTree | None, exact: bool, lists: Lists, margin: Margin, job: Job
+    search: Search, in_kd_order: bool, exact: bool, lists: Lists, margin: Margin, job: Job
 ) -> tuple[Floats, Ints]:
-    n, d = clusters.centres.position.shape
-    queue, stop = (
-        closest.new_queue(lists, exact, n // 16 if tree is None else 0),
-        n - 1 if n < 256 else n // 2,
-    )
+    clusters = search.items
+    (n, d), tree = clusters.centres.position.shape, search.tree or build_kdtree(clusters.centres)
+    queue = closest.new_queue(lists, exact, most_young=0 if in_kd_order else n // 16)
     if not queue.most_young:
         lists = lists._replace(wanted=3)  # the nearest, and enough to see a tie
-    index, budget = plant(clusters.centres) if tree is None else tree, SLICE // (d + 8)
-    if not job.resume(
-        "merging",
-        stop,
-        lambda: closest.merge_closest(clusters, index, lists, queue, margin, stop, budget),
-    ):
-        raise Tied
+    stop, budget = n - 1 if n < 256 else n // 2, SLICE // (d + 8)
+    arguments = clusters, tree, lists, queue, margin, stop, budget
+    if not job.resume("merging", stop, closest.merge_closest, *arguments):
+        raise Fallback(TIED)
     return queue.merges[:stop], closest.remaining(queue)

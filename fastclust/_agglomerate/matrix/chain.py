@@ -1,11 +1,11 @@
 """The nearest-neighbour chain (Murtagh 1983), and Prim's algorithm for single linkage."""
 
-from ..._distance.source import Source
+from ..._distance.views import View
 from ..._runtime.arrays import Floats
 from ..._runtime.jit import compile_quickly, helper, kernel
 from ..._runtime.simd import LANES, bits, load, window
-from ..margin import Margin, reach, watches_ties
-from ..rules import SINGLE
+from ..margin import Margin, tie_bound, watches_ties
+from ..rules import Rule
 from .table import (
     CURSOR,
     DEPTH,
@@ -13,12 +13,12 @@ from .table import (
     SPARE_ROWS,
     STRIDE,
     Memory,
+    compact,
     fetch,
     merge,
     nearest,
     open_table,
     release,
-    tidy,
 )
 
 
@@ -36,18 +36,16 @@ def _has_runner_up(row: Floats, dead: Floats, limit: float) -> bool:
 
 @kernel
 def follow_chain(
-    source: Source,
+    source: View,
     memory: Memory,
-    rule: int,
-    rooted: bool,
-    relative: float,
-    absolute: float,
+    rule: Rule,
+    margin: Margin,
     steps: int,
 ) -> int:
     """Take some steps. Return the merges done so far, or -1 on meeting a tie within the margin."""
     compile_quickly()
     table = open_table(memory)
-    state, chain, margin = table.state, table.spare, Margin(relative, absolute)
+    state, chain = table.state, table.spare
     for _ in range(steps):
         if state[DONE] == len(table.merges):
             break
@@ -58,10 +56,10 @@ def follow_chain(
         depth = state[DEPTH]
         tip, previous = chain[depth - 1], chain[max(depth - 2, 0)]
         for column in (previous, tip):
-            start = fetch(source, table, rooted, column, 0)
+            start = fetch(source, table, rule, column, 0)
         row = window(table.pool, start, state[STRIDE])
         neighbor, height = nearest(row, table.dead, 0)
-        if watches_ties(margin) and _has_runner_up(row, table.dead, reach(margin, height)):
+        if watches_ties(margin) and _has_runner_up(row, table.dead, tie_bound(margin, height)):
             return -1
         if row[previous] > height:
             chain[depth], state[DEPTH] = neighbor, depth + 1
@@ -72,7 +70,7 @@ def follow_chain(
             continue
         merge(table, rule, min(tip, previous), max(tip, previous), height)
         state[DEPTH] = depth - 2
-        if tidy(source, table):
+        if compact(source, table):
             state[CURSOR] = 0
             for link in range(depth - 2):
                 chain[link] = table.moved[chain[link]]
@@ -80,7 +78,7 @@ def follow_chain(
 
 
 @kernel
-def grow_tree(source: Source, memory: Memory, steps: int) -> int:
+def grow_tree(source: View, memory: Memory, rule: Rule, steps: int) -> int:
     """Add some points to the spanning tree, which lives in column 0."""
     compile_quickly()
     table = open_table(memory)
@@ -88,10 +86,10 @@ def grow_tree(source: Source, memory: Memory, steps: int) -> int:
     for _ in range(min(steps, len(table.merges) - state[DONE])):
         column, height = 0, 0.0
         for is_tree in (True, False):
-            row = window(table.pool, fetch(source, table, False, column, 0), state[STRIDE])
+            row = window(table.pool, fetch(source, table, rule, column, 0), state[STRIDE])
             if is_tree:
                 column, height = nearest(row, table.dead, 0)
-        merge(table, SINGLE, column, 0, height)
+        merge(table, rule, column, 0, height)
         table.item[0] = table.item[column]  # SciPy records the point added before
-        tidy(source, table)
+        compact(source, table)
     return state[DONE]

@@ -13,17 +13,18 @@ import numpy as np
 
 from ..._neighbors.lists import Lists, clear, front, offer
 from ..._runtime.arrays import Floats, Ints
+from ..._runtime.errors import Fallback
 from ..._runtime.jit import helper, kernel, wide
 from ..._runtime.job import Job
 from ..._runtime.simd import LANES, load, maximum, store
 from ..._runtime.unionfind import find
-from ..margin import Margin, Tied, reach, watches_ties
+from ..margin import TIED, Margin, tie_bound, watches_ties
 from ..merges import record
 from ..rules import WARD, update
 from .clusters import height_between, join, keeper_first
 
 DONE, DEPTH, CURSOR = range(3)
-TIED, PAUSED, FINISHED = -1, -2, -3  # any other outcome is a cluster that needs a search
+FOUND_TIE, PAUSED, FINISHED = -1, -2, -3  # any other outcome is a cluster that needs a search
 _FREE, _IN_CHAIN, _STUCK = range(3)
 
 
@@ -108,7 +109,7 @@ def _merge_lists(clusters: Any, lists: Lists, chain: Chain, a: int, b: int, heig
     count = _pool_candidates(clusters, lists, chain, a, b)
     from_a, from_b, sizes = chain.values[0], chain.values[1], chain.values[2]
     # Two more places stand for all unlisted clusters: Ward's bound is least at an extreme of size.
-    for at, size in ((count, 1.0), (count + 1, 1e15 if clusters.rule == WARD else 1.0)):
+    for at, size in ((count, 1.0), (count + 1, 1e15 if clusters.rule.definition == WARD else 1.0)):
         from_a[at], from_b[at], sizes[at] = lists.limit[a], lists.limit[b], size
     for at in range(0, count + 2, LANES):
         x, y = maximum(load(from_a, at), height), maximum(load(from_b, at), height)
@@ -165,9 +166,9 @@ def follow_lists(
             if entry < 0:
                 break
             if hidden >= 0:
-                return TIED
+                return FOUND_TIE
             hidden, neighbor, height = entry, wide(lists.neighbor[entry]), lists.value[entry]
-            cutoff, lists.value[entry] = reach(margin, height), math.inf
+            cutoff, lists.value[entry] = tie_bound(margin, height), math.inf
         if hidden >= 0:
             lists.value[hidden] = height
         if watches_ties(margin):
@@ -202,10 +203,10 @@ def exhaust(
 
     def advance() -> int:
         outcome = follow_lists(clusters, lists, chain, margin, False, steps)
-        return {TIED: -1, FINISHED: n}.get(outcome, int(chain.state[CURSOR]))
+        return {FOUND_TIE: -1, FINISHED: n}.get(outcome, int(chain.state[CURSOR]))
 
     if not job.resume("merging", n, advance):
-        raise Tied
+        raise Fallback(TIED)
 
 
 def survivors(parent: Ints) -> Ints:

@@ -6,32 +6,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._distance import formulas
-from ..._distance.blocks import Span, block, blocks_of
-from ..._distance.source import Points, Source, Stored, condensed_starts, from_condensed
+from ..._distance.source import Source, condensed_starts
+from ..._distance.stored import Stored
 from ..._neighbors.lists import Lists, new_lists
 from ..._neighbors.scan import scan_block
 from ..._neighbors.search import worth_sending
 from ..._runtime.arrays import Floats, Ints, read_only
 from ..._runtime.jit import helper, kernel
-from ..._runtime.job import Job, spans
+from ..._runtime.job import Job, Span, spans
 from ..._runtime.simd import maximum, window
-from ..rules import COMPLETE, WARD
+from ..rules import FARTHEST, WARD, Rule
 from .clusters import Members, ward_height
 
 
 class _Reduction(NamedTuple):
-    rule: int
+    rule: Rule
     squares: bool
     label: Ints  # by item
     weight: Floats  # by item
-    share: Floats  # by item
+    inverse_mass: Floats  # by item
 
 
 @helper
-def _pool(rule: int, x: float, y: float) -> float:
+def _pool(rule: Rule, x: float, y: float) -> float:
     # Adding 0 keeps LLVM from storing the maximum through a mask, which is slow.
-    return maximum(x, y) + 0.0 if rule == COMPLETE else x + y
+    return maximum(x, y) + 0.0 if rule.definition == FARTHEST else x + y
 
 
 @kernel
@@ -53,15 +52,18 @@ def _reduce(
     lowest = right
     for at in range(len(items)):
         item, first = items[at], min(max(left, items[at] + 1), right)
-        lowest, w, own_share = min(lowest, first), r.weight[item], r.share[item]
+        lowest, w, own_inverse = min(lowest, first), r.weight[item], r.inverse_mass[item]
         row = window(data, start[at] + first, right - first)
-        acc, share = window(sums, first - left, len(row)), window(r.share, first, len(row))
-        if r.rule == COMPLETE:
+        acc, inverse_mass = (
+            window(sums, first - left, len(row)),
+            window(r.inverse_mass, first, len(row)),
+        )
+        if r.rule.definition == FARTHEST:
             for j in range(len(row)):
-                acc[j] = _pool(COMPLETE, acc[j], row[j])
+                acc[j] = _pool(r.rule, acc[j], row[j])
         elif r.squares:
             for j in range(len(row)):
-                acc[j] += w * (own_share + share[j]) * row[j] * row[j]
+                acc[j] += w * (own_inverse + inverse_mass[j]) * row[j] * row[j]
         else:
             for j in range(len(row)):
                 acc[j] += w * row[j]
@@ -69,7 +71,7 @@ def _reduce(
             continue
         target, acc = out[r.label[item] - corner[0]], window(sums, lowest - left, right - lowest)
         label, weight = window(r.label, lowest, len(acc)), window(r.weight, lowest, len(acc))
-        if r.rule == COMPLETE:
+        if r.rule.definition == FARTHEST:
             for j in range(len(acc)):
                 cell = np.uint64(label[j] - corner[1])
                 target[cell], acc[j] = maximum(target[cell], acc[j]), 0.0
@@ -81,7 +83,7 @@ def _reduce(
 
 
 @kernel
-def _deposit(rule: int, part: Floats, corner: Span, out: Floats, start: Ints) -> None:
+def _deposit(rule: Rule, part: Floats, corner: Span, out: Floats, start: Ints) -> None:
     """Add rows of the square matrix to the triangle. A cell gets two terms, so order is moot."""
     top, left = corner
     for r in range(len(part)):
@@ -114,62 +116,57 @@ def _reduce_run(
 ) -> tuple[Floats, Span]:
     source, r, order, m = shared
     items = order[run[0] : run[1]]
-    top = r.label[items[0]]
-    corner = top, 0 if isinstance(source, Stored) else top
-    out = np.zeros((r.label[items[-1]] + 1 - top, m - corner[1]))
-    if isinstance(source, Stored):
-        for first, end in spans(len(items), 256):
-            job.check()
-            some, sums = items[first:end], np.zeros(source.n)
-            _reduce(source.data, source.start[some], some, (0, source.n), r, out, corner, sums)
-        return out, corner
-    for rows, columns in blocks_of(source, run, (run[0] // 8 * 8, source.n)):
+    # Only the pairs above the diagonal are read, so lower items and their clusters play no part.
+    first = int(items.min())
+    corner = r.label[items[0]], r.label[first:].min()
+    out = np.zeros((r.label[items[-1]] + 1 - corner[0], m - corner[1]))
+    for rows, columns in source.blocks(run, (first // 8 * 8, source.n)):
         job.check()
         some, sums = order[slice(*rows)], np.zeros(columns[1] - columns[0])
-        _reduce(*block(source, rows, columns), some, columns, r, out, corner, sums)
+        _reduce(*source.block(some, columns), some, columns, r, out, corner, sums)
     return out, corner
 
 
 def _reduce_all(
-    members: Members, label: Ints, m: int, job: Job, take: Callable[[Floats, Span], None]
+    source: Source, members: Members, label: Ints, job: Job, take: Callable[[Floats, Span], None]
 ) -> None:
     """Call take(part, corner) on runs of rows of the clusters' matrix, one at a time."""
-    source, order, lock = members.source, label.argsort(kind="stable"), threading.Lock()
+    order, lock = label.argsort(kind="stable"), threading.Lock()
     # Runs of about 64 items, which never end inside a cluster.
     bounds = np.unique(label[order].searchsorted(label[order[::64]])).tolist()
-    by_item = label, members.weight, members.share
-    if isinstance(source, Points):  # sorted by cluster, a tile's rows are consecutive
-        source, by_item = source.take(order), (label[order], by_item[1][order], by_item[2][order])
-        order = np.arange(source.n)
-        if isinstance(source, formulas.Euclidean):
-            source = formulas.FusedEuclidean(*source)
+    source, numbers = source.fused().renumber(order)
+    old = np.empty_like(order)
+    old[numbers] = order
+    by_item = label[old], members.weight[old], members.inverse_mass[old]
 
     def keep(_: int, result: tuple[Floats, Span]) -> None:
         with lock:
             take(*result)
 
-    shared = source, _Reduction(members.rule, members.squares, *by_item), order, m
+    shared = source, _Reduction(members.rule, members.squares, *by_item), numbers, label.max() + 1
     runs = list(zip(bounds, [*bounds[1:], source.n]))
-    job.spread("cluster distances", _reduce_run, shared, runs, worth_sending(source), keep)
+    job.fan_out("cluster distances", _reduce_run, shared, runs, worth_sending(source), keep)
 
 
-def cluster_matrix(members: Members, label: Ints, live: Ints, job: Job) -> Stored:
+def cluster_matrix(source: Source, members: Members, label: Ints, live: Ints, job: Job) -> Source:
     """The heights between the clusters in the slots `live`, which `label` numbers."""
     m, sizes = len(live), (members.size[live], members.variance[live])
     out, start = np.zeros(m * (m - 1) // 2), condensed_starts(m)
     _reduce_all(
-        members, label, m, job, lambda part, at: _deposit(members.rule, part, at, out, start)
+        source, members, label, job, lambda part, at: _deposit(members.rule, part, at, out, start)
     )
-    if members.rule == WARD:
+    if members.rule.definition == WARD:
         job.map(
             "cluster distances",
             lambda rows: _to_ward_heights(out, start[slice(*rows)], rows[0], *sizes),
             spans(m, 256),
         )
-    return from_condensed(out, m)
+    return Stored(read_only(out), start)
 
 
-def cluster_lists(members: Members, label: Ints, live: Ints, k: int, job: Job) -> Lists:
+def cluster_lists(
+    source: Source, members: Members, label: Ints, live: Ints, k: int, job: Job
+) -> Lists:
     """The same heights from computed distances, keeping only each cluster's k nearest."""
     m, sizes = len(live), (members.size[live], members.variance[live])
     lists, own = new_lists(m, k), np.arange(m, dtype=np.float64)
@@ -177,9 +174,9 @@ def cluster_lists(members: Members, label: Ints, live: Ints, k: int, job: Job) -
     def take(part: Floats, corner: Span) -> None:
         values, top = part.flatten(), corner[0]
         start = np.arange(len(part)) * part.shape[1] - top
-        if members.rule == WARD:
+        if members.rule.definition == WARD:
             _to_ward_heights(values, start, top, *sizes)
         scan_block(read_only(values), start, top, (top, m), own, lists)
 
-    _reduce_all(members, label, m, job, take)
+    _reduce_all(source, members, label, job, take)
     return lists

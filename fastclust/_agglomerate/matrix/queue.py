@@ -1,14 +1,15 @@
-"""Centroid and median linkage: Müllner's generic algorithm (2011), step for step as in SciPy.
+"""Rules whose merges must come in order: Müllner's generic algorithm (2011), step for step as in SciPy.
 
 Each cluster but the last keeps a candidate among the higher columns, and a lower bound on its
 distance to all of them. A bound is checked only when it is the least of all.
 """
 
-from ..._distance.source import Source, distance
+from ..._distance.views import View, distance
 from ..._runtime.arrays import Floats, Ints
 from ..._runtime.jit import compile_quickly, helper, kernel
 from ..._runtime.simd import LANES, bits, first_bit, load, sqrt, store, where, window
 from ..heap import Heap, change, heapify, remove
+from ..rules import Rule
 from .table import (
     BUILT,
     CURSOR,
@@ -17,21 +18,21 @@ from .table import (
     WIDTH,
     Memory,
     Table,
+    compact,
     fetch,
     merge,
     nearest,
     open_table,
-    tidy,
 )
 
 
 @helper
-def _between(source: Source, table: Table, rooted: bool, x: int, y: int) -> float:
+def _between(source: View, table: Table, rule: Rule, x: int, y: int) -> float:
     older, newer = (x, y) if table.born[x] < table.born[y] else (y, x)
     if table.born[newer] > 0:
         return table.pool[table.row[newer] * table.state[STRIDE] + older]
     value = distance(source, table.item[x], table.item[y])
-    return sqrt(value) if rooted else value
+    return sqrt(value) if rule.as_squares else value
 
 
 @helper
@@ -65,10 +66,9 @@ def _renumber(table: Table, heap: Heap, count: int, candidate: Floats, bound: Fl
 
 @kernel
 def pop_closest(
-    source: Source,
+    source: View,
     memory: Memory,
-    rule: int,
-    rooted: bool,
+    rule: Rule,
     ints: Ints,
     floats: Floats,
     steps: int,
@@ -86,9 +86,9 @@ def pop_closest(
         x = heap.item[0] if state[BUILT] else state[CURSOR]
         y = int(candidate[x])
         # A merge fetches x and y in full; a scan needs only the part of x's row above it.
-        merging = state[BUILT] and bound[x] == _between(source, table, rooted, x, y)
+        merging = state[BUILT] and bound[x] == _between(source, table, rule, x, y)
         for column in (x, y):
-            start = fetch(source, table, rooted, column, 0 if merging else x + 1)
+            start = fetch(source, table, rule, column, 0 if merging else x + 1)
             if not merging:
                 break
         if merging:
@@ -108,6 +108,6 @@ def pop_closest(
             if x + 1 == count:
                 heapify(heap, count)
                 state[BUILT] = 1
-        elif merging and tidy(source, table):
+        elif merging and compact(source, table):
             _renumber(table, heap, count, candidate, bound)
     return state[DONE]

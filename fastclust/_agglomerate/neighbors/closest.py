@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._neighbors.centres import score
+from ..._neighbors.centres import centre_height
 from ..._neighbors.kdtree import KdTree, note_merge
 from ..._neighbors.lists import Lists, clear, front, offer
 from ..._neighbors.walk import new_trail, walk
@@ -17,7 +17,7 @@ from ..._runtime.arrays import Floats, Ints
 from ..._runtime.jit import helper, kernel, wide
 from ..._runtime.simd import maximum
 from ..heap import Heap, change, heapify, new_heap, remove
-from ..margin import Margin, reach, watches_ties
+from ..margin import Margin, tie_bound, watches_ties
 from ..merges import record
 from ..rules import update
 from .clusters import Geometric, join, keeper_first
@@ -27,13 +27,13 @@ _GONE = 1 << 62
 
 
 class Queue(NamedTuple):
-    """Time is counted in merges. Values are scores, so squared distances."""
+    """Time is counted in merges."""
 
     state: Ints
     heap: Heap
     changed: Ints  # by slot: when, or _GONE
     listed: Ints  # by slot: when its list was made
-    exact: Ints  # by entry: whether the value is the score, and not just a lower bound
+    exact: Ints  # by entry: whether the value is the height, and not just a lower bound
     young: Ints  # slots that have changed
     most_young: int  # with more than these, searching is cheaper than comparing with them all
     old_entries: Ints  # scratch
@@ -106,7 +106,7 @@ def _inherit(clusters: Geometric, lists: Lists, queue: Queue, a: int, b: int, li
         other = candidates[at]
         queue.changed[other] = max(queue.changed[other], 0)
         if other != a:
-            offer(lists, a, other, score(clusters.centres, a, other))
+            offer(lists, a, other, centre_height(clusters.centres, a, other))
     _mark_fresh(lists, queue, a)
 
 
@@ -115,8 +115,7 @@ def _merge(
     clusters: Geometric, tree: KdTree, lists: Lists, queue: Queue, a: int, b: int, height: float
 ) -> None:
     state, size = queue.state, clusters.size
-    limits = math.sqrt(lists.limit[a]), math.sqrt(lists.limit[b])
-    limit = maximum(update(clusters.rule, *limits, height, size[a], size[b], 1.0), 0.0)
+    limit = update(clusters.rule, lists.limit[a], lists.limit[b], height, size[a], size[b], 1.0)
     join(clusters, a, b, height)
     note_merge(tree, clusters.centres, a, b)
     record(queue.merges, state[DONE], a, b, height)
@@ -126,7 +125,7 @@ def _merge(
         state[YOUNG] += 1
     queue.changed[a], queue.changed[b] = state[DONE], _GONE
     if state[YOUNG] <= queue.most_young:
-        _inherit(clusters, lists, queue, a, b, limit * limit * (1 - 1e-14))
+        _inherit(clusters, lists, queue, a, b, maximum(limit, 0.0) * (1 - 1e-14))
     else:
         clear(lists, a, 0.0)  # which brings it to the top, to be searched
 
@@ -164,15 +163,14 @@ def merge_closest(
         if key > heap.key[0]:
             pass
         elif lists.value[entry] > key or key == math.inf:
-            clear(lists, a, math.inf)
-            budget -= walk(tree, clusters.centres.position, a, lists, queue.trail)
+            budget -= walk(tree, clusters.centres.position, a, math.inf, lists, queue.trail)
             _mark_fresh(lists, queue, a)
             key = lists.value[front(lists, a)]
         elif not queue.exact[entry]:
-            lists.value[entry], queue.exact[entry] = score(clusters.centres, a, b), True
+            lists.value[entry], queue.exact[entry] = centre_height(clusters.centres, a, b), True
         else:
-            height = math.sqrt(score(clusters.centres, a, b))
-            cutoff = reach(margin, height) ** 2
+            height = centre_height(clusters.centres, a, b)
+            cutoff = tie_bound(margin, height)
             short = a if lists.limit[a] <= cutoff else b
             if watches_ties(margin) and lists.limit[short] <= cutoff:
                 if queue.listed[short] == state[DONE]:

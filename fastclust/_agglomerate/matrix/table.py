@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._distance.source import Source, move_column, read_row
+from ..._distance.views import View, move_column, read_row
 from ..._runtime.arrays import Floats, Ints
 from ..._runtime.jit import compile_quickly, helper
 from ..._runtime.simd import (
@@ -30,7 +30,7 @@ from ..._runtime.simd import (
     window,
 )
 from ..merges import record
-from ..rules import update
+from ..rules import Rule, update
 
 SPARE_ROWS = 32  # rows that original items may hold at once
 
@@ -144,7 +144,7 @@ def _catch_up(table: Table, row: int, column: int, oldest: int) -> None:
 
 
 @helper
-def fetch(source: Source, table: Table, rooted: bool, column: int, first: int) -> int:
+def fetch(source: View, table: Table, rule: Rule, column: int, first: int) -> int:
     """Where in the pool a cluster's row starts, which is now up to date.
 
     The cluster then owns that row, unless only the part from a `first` column above 0 is asked for.
@@ -168,7 +168,7 @@ def fetch(source: Source, table: Table, rooted: bool, column: int, first: int) -
         for c in range(width, stride):
             out[c] = 1.0  # stale memory may hold subnormals, which are slow
         read_row(source, table.item[column], column, window(table.unread, 0, width), first, out)
-        if rooted:
+        if rule.as_squares:
             for c in range(first // LANES * LANES, width, LANES):
                 store(out, c, sqrt(load(out, c)))
         out[column] = math.inf
@@ -218,7 +218,7 @@ def _trim_log(table: Table) -> None:
 
 
 @helper
-def merge(table: Table, rule: int, x: int, y: int, height: float) -> None:
+def merge(table: Table, rule: Rule, x: int, y: int, height: float) -> None:
     """Merge cluster x into y. Both rows were just fetched."""
     state, size, stride = table.state, table.size, table.state[STRIDE]
     record(table.merges, state[DONE], table.item[y], table.item[x], height)
@@ -239,7 +239,7 @@ def merge(table: Table, rule: int, x: int, y: int, height: float) -> None:
 
 
 @helper
-def tidy(source: Source, table: Table) -> bool:
+def compact(source: View, table: Table) -> bool:
     """After a merge, drop what has died. True if columns moved, and then `moved` tells where."""
     compile_quickly()
     state, kept = table.state, table.free

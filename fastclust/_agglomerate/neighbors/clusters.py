@@ -1,22 +1,21 @@
 """The two ways to know the distance between clusters without a matrix: centres, or members."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._distance.source import Source, distance
-from ..._neighbors.centres import Centres, move_centre, score, squared_gap
+from ..._distance.views import View, distance
+from ..._neighbors.centres import Centres, centre_height, move_centre, squared_gap
 from ..._runtime.arrays import Floats, Ints
 from ..._runtime.jit import generic, helper
 from ..._runtime.simd import maximum, sqrt
-from ..rules import AVERAGE, COMPLETE, MEDIAN, WARD, WEIGHTED
+from ..rules import FARTHEST, MEAN, WARD, Rule, weight_in_union
 
 
 class Geometric(NamedTuple):
     """Ward, centroid and median; or average, where distances are squared gaps."""
 
-    rule: int
+    rule: Rule
     size: Floats
     item: Ints  # an original item of each cluster
     centres: Centres
@@ -31,12 +30,12 @@ class Members(NamedTuple):
     Ward's squared height is that mean of squares less both clusters' variances, times a factor.
     """
 
-    rule: int
+    rule: Rule
     size: Floats
     item: Ints
-    source: Source
+    source: View
     squares: bool  # whether to square the source's distances
-    share: Floats  # by item: 1/2, or 1 / (2 size) if the source holds Ward's heights already
+    inverse_mass: Floats  # by item: 1/2, or 1 / (2 size) if the source holds Ward's heights already
     weight: Floats  # by item, within its cluster
     following: Ints  # by item: the next in its cluster's ring
     variance: Floats
@@ -60,31 +59,25 @@ def keeper_first(clusters: Any, a: int, b: int) -> tuple[int, int]:
 
 
 @helper
-def _portion(rule: int, size: Floats, kept: int, gone: int) -> float:
-    """The weight of `gone` in the union."""
-    return 0.5 if rule in (WEIGHTED, MEDIAN) else size[gone] / (size[kept] + size[gone])
-
-
-@helper
 def _pooled(variance: Floats, kept: int, gone: int, w: float, gap: float) -> float:
     return (1 - w) * variance[kept] + w * variance[gone] + w * (1 - w) * gap
 
 
 @height_between.register
 def _between_centres(clusters: Geometric, a: int, b: int) -> float:
-    value = score(clusters.centres, a, b)
-    return value if clusters.rule == AVERAGE else math.sqrt(value)
+    return centre_height(clusters.centres, a, b)
 
 
 @join.register
 def _join_centres(clusters: Geometric, kept: int, gone: int, height: float) -> None:
-    centres, w = clusters.centres, _portion(clusters.rule, clusters.size, kept, gone)
+    centres = clusters.centres
+    w = weight_in_union(clusters.rule, clusters.size[gone], clusters.size[kept])
     clusters.size[kept] += clusters.size[gone]
-    if clusters.rule == WARD:
-        centres.share[kept] = 0.5 / clusters.size[kept]
-    elif clusters.rule == AVERAGE:
+    if clusters.rule.definition == WARD:
+        centres.inverse_mass[kept] = 0.5 / clusters.size[kept]
+    elif clusters.rule.definition == MEAN:
         gap = squared_gap(centres, kept, gone)
-        centres.spread[kept] = _pooled(centres.spread, kept, gone, w, gap)
+        centres.variance[kept] = _pooled(centres.variance, kept, gone, w, gap)
     move_centre(centres.position, centres.residual, kept, gone, w)
 
 
@@ -103,7 +96,7 @@ def _between_members(clusters: Members, a: int, b: int) -> float:
             value = distance(clusters.source, p, q)
             farthest = max(farthest, value)
             if clusters.squares:
-                value *= value * (clusters.share[p] + clusters.share[q])
+                value *= value * (clusters.inverse_mass[p] + clusters.inverse_mass[q])
             part += clusters.weight[np.uint64(q)] * value
             q = clusters.following[np.uint64(q)]
             if q == b:
@@ -112,16 +105,16 @@ def _between_members(clusters: Members, a: int, b: int) -> float:
         p = clusters.following[p]
         if p == a:
             break
-    if clusters.rule == WARD:
+    if clusters.rule.definition == WARD:
         variances = clusters.variance[a] + clusters.variance[b]
         return ward_height(mean, variances, clusters.size[a], clusters.size[b])
-    return farthest if clusters.rule == COMPLETE else mean
+    return farthest if clusters.rule.definition == FARTHEST else mean
 
 
 @join.register
 def _join_members(clusters: Members, kept: int, gone: int, height: float) -> None:
     size, following = clusters.size, clusters.following
-    w = _portion(clusters.rule, size, kept, gone)
+    w = weight_in_union(clusters.rule, size[gone], size[kept])
     gap = height * height * (0.5 / size[kept] + 0.5 / size[gone])
     clusters.variance[kept] = _pooled(clusters.variance, kept, gone, w, gap)
     size[kept] += size[gone]

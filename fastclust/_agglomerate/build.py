@@ -1,0 +1,75 @@
+"""Carrying out a plan."""
+
+import logging
+from typing import Any
+
+from .._distance.inputs import to_source
+from .._distance.scale import restore
+from .._distance.source import Source
+from .._runtime.arrays import Floats, Ints
+from .._runtime.errors import Fallback
+from .._runtime.job import Job
+from .._runtime.memory import require_memory
+from .matrix.engine import matrix_merges
+from .merges import sort_by_height, to_linkage
+from .plan import Step, Ties, plan
+from .rules import Method
+
+_log = logging.getLogger("fastclust")
+
+
+def build_tree(
+    array: Floats,
+    metric: Any,
+    method: Method,
+    job: Job,
+    ties: Ties = "scipy",
+    options: dict[str, Any] | None = None,
+) -> Floats:
+    """The linkage matrix for what `as_input` returned."""
+    source = source_for(method, array, metric, job, options)
+    return to_linkage(ordered_merges(source, method, ties, job)[0])
+
+
+def source_for(
+    method: Method, array: Floats, metric: Any, job: Job, options: dict[str, Any] | None = None
+) -> Source:
+    if job.client is not None and not method.reducible:
+        raise ValueError(
+            f"{method.name.title()} linkage finds one merge at a time, so it cannot use a client."
+        )
+    if callable(metric):  # its distances are stored, and then need a table beside them
+        require_memory(7 * len(array) ** 2, f"Clustering {len(array):,} rows", len(array))
+    return to_source(array, metric, job, options, power=2 if method.geometric else 1)
+
+
+def ordered_merges(
+    source: Source, method: Method, ties: Ties, job: Job, edges: Ints | None = None
+) -> tuple[Floats, Step]:
+    """The merges in the order of the tree's rows, and the step of the plan that made them."""
+    for step in plan(source, method, ties, edges is not None):
+        _log.debug("Running the %s engine: %s.", step.engine, step.reason)
+        try:
+            merges = _run(step, source, method, job, edges)
+            break
+        except Fallback as reason:
+            _log.debug("The %s engine gave up: %s.", step.engine, str(reason))
+    if method.as_squares:
+        merges[:, 2] **= 2
+    if source.exponent:
+        restore(merges[:, 2], source.exponent)
+    return merges, step
+
+
+def _run(step: Step, source: Source, method: Method, job: Job, edges: Ints | None) -> Floats:
+    if step.engine == "matrix":
+        merges = matrix_merges(source, method, job)
+        return sort_by_height(merges) if method.reducible else merges
+    # The other engines are imported only now, so that small jobs start sooner.
+    if edges is not None:
+        from .graph.engine import graph_merges
+
+        return graph_merges(source, edges, method, job)
+    from .neighbors.engine import neighbor_merges
+
+    return neighbor_merges(step, source, method, job)

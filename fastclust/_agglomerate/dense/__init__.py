@@ -1,1 +1,0 @@
-"""The dense engine: SciPy's order of merges, ties included, on contiguous rows of distances."""

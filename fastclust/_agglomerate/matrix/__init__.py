@@ -1,0 +1,1 @@
+"""The matrix engine: SciPy's order of merges, ties included, on contiguous rows of distances."""

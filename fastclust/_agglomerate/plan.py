@@ -1,0 +1,65 @@
+"""Which engine builds a tree, and why. Nothing else chooses one.
+
+A plan lists the engines to try in turn. All are exact, so they differ only in cost and in how they
+break ties:
+
+- "matrix" takes SciPy's own steps on rows of distances, so it has SciPy's ties. It needs quadratic
+  memory, and never gives up.
+- "spanning", "geometric" and "survivors" merge from lists of nearest neighbours, in another order.
+  If they are to give SciPy's tree, they raise `Fallback` where that order could matter: on tied or
+  nearly tied distances and on several repeated rows ("spanning" only on more ties than a list
+  holds), and where rounding leaves their lists too loose to be quick. Otherwise they never give up.
+- "graph" merges only along given edges.
+
+To see the choice, and any fallback, set the logger "fastclust" to DEBUG.
+"""
+
+from typing import Literal, NamedTuple
+
+from .._distance.source import Geometry, Source
+from .rules import MEAN, NEAREST, Method
+
+Ties = Literal["scipy", "any"]
+Engine = Literal["matrix", "spanning", "geometric", "survivors", "graph"]
+
+# Rows. Above this, SciPy's order of ties could need gigabytes, and SciPy itself takes a minute.
+SCIPY_TIES_UP_TO = 20_000
+# Rows. Below this the matrix engine takes milliseconds, and it compiles in half the time.
+MATRIX_BELOW = 2_000
+
+
+class Step(NamedTuple):
+    engine: Engine
+    reason: str
+    scipy_ties: bool = False  # whether to give up rather than break a tie otherwise than SciPy
+
+
+_SMALL = (Step("matrix", "there are few rows", True),)
+
+
+def plan(source: Source, method: Method, ties: Ties, along_edges: bool = False) -> tuple[Step, ...]:
+    """The engines to try. Only the source's size and geometry count, never its values."""
+    if ties not in ("scipy", "any"):
+        raise ValueError(f'ties must be "scipy" or "any", not {ties!r}.')
+    if along_edges:
+        return (Step("graph", "only connected clusters may merge"),)
+    if source.n < MATRIX_BELOW:
+        return _SMALL
+    if method.definition == NEAREST:
+        first = Step("spanning", "single linkage is a minimum spanning tree")
+    elif _has_centres(source, method):
+        first = Step("geometric", "a cluster's centre, size and variance give all its distances")
+    elif method.reducible:
+        first = Step("survivors", "mutually nearest clusters may merge in any order")
+    else:
+        return (Step("matrix", "merges must come in order, and there are no centres", True),)
+    if ties == "any" or source.n > SCIPY_TIES_UP_TO:
+        return (first,)
+    return first._replace(scipy_ties=True), Step("matrix", "it takes SciPy's own steps", True)
+
+
+def _has_centres(source: Source, method: Method) -> bool:
+    if method.geometric:  # Ward, centroid and median, under Euclidean distance
+        return source.geometry is Geometry.GAPS
+    # Average linkage, under squared Euclidean, cosine or correlation distance.
+    return method.definition == MEAN and method.by_size and source.geometry is Geometry.SQUARED_GAPS

@@ -1,0 +1,94 @@
+"""One minus the cosine of the angle between two rows, centred or not."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..._runtime.arrays import Floats, read_only
+from ..._runtime.errors import DataError, Row
+from ..._runtime.jit import helper, kernel
+from ..._runtime.simd import Vec, maximum, minimum
+from ..points import Points
+from ..scale import Extent, rescale_each
+from ..source import Geometry
+from ..tile import Tile, operands
+from ..views import PointsView
+from .record import (
+    Metric,
+    Values,
+    fold_alternately,
+    formula,
+    make_points,
+    per_column,
+    total_weight,
+)
+
+
+def _on_sphere(rows: Floats) -> tuple[Floats, float]:
+    """On a sphere of radius sqrt(1/2), a squared gap is 1 - cos, but for rounding."""
+    features = rows.shape[1] - 1
+    return rows[:, :-1] * (math.sqrt(0.5) / rows[:, -1:]), (features + 16) * 2.0**-52
+
+
+@helper
+def _product(value: Vec, x: Vec, y: Vec, w: float, p: float) -> Vec:
+    return value + x * y * w
+
+
+@formula(geometry=Geometry.SQUARED_GAPS, embed=_on_sphere)
+def Cosine(points: PointsView, tile: Tile) -> Vec:
+    dot = fold_alternately(_product, points, tile)
+    norm_x, norm_y = operands(points.rows, tile, points.features)
+    return 1.0 - maximum(minimum(dot / (norm_x * norm_y), 1.0), -1.0)
+
+
+@kernel
+def _norms(rows: Floats, weights: Floats, out: Floats) -> None:
+    """Row lengths, summed in the order of `Cosine`."""
+    d = rows.shape[1]
+    for i in range(len(rows)):
+        even = odd = last = 0.0
+        for k in range(0, d - 1, 2):
+            even += rows[i, k] * rows[i, k] * weights[k]
+            odd += rows[i, k + 1] * rows[i, k + 1] * weights[k + 1]
+        if d % 2:
+            last = rows[i, d - 1] * rows[i, d - 1] * weights[d - 1]
+        out[i] = math.sqrt(even + odd + last)
+
+
+def _directions(rows: Floats, centre: bool, weights: Floats | None = None) -> tuple[Floats, Floats]:
+    """The rows whose angles give cosine distance (or, centred, correlation), and their lengths."""
+    rows = rescale_each(rows, axis=1)
+    if centre:
+        counted = rows if weights is None else rows[:, weights > 0]
+        for row in np.flatnonzero(counted.min(axis=1) == counted.max(axis=1)):
+            raise DataError(
+                "Row {} is constant, so its correlation distance is undefined.", Row(row)
+            )
+        rows = rows - np.average(rows, axis=1, weights=weights, keepdims=True)
+    norms = np.empty(len(rows))
+    each = read_only(np.ones(rows.shape[1])) if weights is None else weights
+    _norms(read_only(rows), each, norms)
+    if not norms.all():
+        raise DataError(
+            "Row {} is all zero, so its cosine distance is undefined.", Row(norms.argmin())
+        )
+    return rows, norms
+
+
+def _angular(centre: bool) -> Callable[..., Points]:
+    def make(rows: Floats, extent: Extent, power: int, w: Any = None) -> Points:
+        weights = per_column(w, "Weights", rows)
+        total_weight(weights, rows)
+        rows, norms = _directions(rows, centre, weights)
+        return make_points(Cosine, rows, weights, extra=norms)
+
+    return make
+
+
+METRICS = (
+    Metric("cosine", "cosine", _angular(centre=False), Values.DIRECTIONS, "cos"),
+    Metric("correlation", "correlation", _angular(centre=True), Values.DIRECTIONS, "co"),
+)

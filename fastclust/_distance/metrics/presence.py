@@ -1,0 +1,93 @@
+"""Metrics of presence and absence, from the counts of features in both rows or in one."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..._runtime.arrays import Floats
+from ..._runtime.jit import helper
+from ..._runtime.simd import Vec, maximum, multiply_add
+from ..points import Points
+from ..scale import Extent
+from ..tile import Tile, operands
+from ..views import PointsView
+from .amounts import may_divide_by_zero
+from .record import Metric, Values, fold, formula, make_points, per_column, total_weight
+
+_TINY = 2.3e-308  # as a divisor, makes 0 / 0 into 0
+
+
+def _dice_may_fail(points: Points) -> bool:
+    return may_divide_by_zero(points) or points.rows[:, : points.features].max() > 1
+
+
+@helper
+def _shared(value: Vec, x: Vec, y: Vec, w: float, p: float) -> Vec:
+    return multiply_add(w * x, y, value)
+
+
+@helper
+def _counts(points: PointsView, tile: Tile) -> tuple[Vec, Vec, Vec]:
+    """The weight of the features true in both points, in x alone, and in y alone."""
+    both = fold(_shared, points, tile)
+    in_x, in_y = operands(points.rows, tile, points.features)
+    return both, in_x - both, in_y - both
+
+
+@formula()
+def Jaccard(points: PointsView, tile: Tile) -> Vec:
+    both, x, y = _counts(points, tile)
+    return (x + y) / maximum(both + (x + y), _TINY)
+
+
+@formula(may_fail=_dice_may_fail, zero_on_copies=False)
+def Dice(points: PointsView, tile: Tile) -> Vec:
+    both, x, y = _counts(points, tile)
+    return (x + y) / (2.0 * both + (x + y))
+
+
+@formula()
+def RogersTanimoto(points: PointsView, tile: Tile) -> Vec:
+    _, x, y = _counts(points, tile)
+    return 2.0 * (x + y) / (points.constant + (x + y))
+
+
+@formula(zero_on_copies=False)
+def RussellRao(points: PointsView, tile: Tile) -> Vec:
+    return (points.constant - _counts(points, tile)[0]) / points.constant
+
+
+@formula(may_fail=may_divide_by_zero, zero_on_copies=False)
+def SokalSneath(points: PointsView, tile: Tile) -> Vec:
+    both, x, y = _counts(points, tile)
+    return 2.0 * (x + y) / (2.0 * (x + y) + both)
+
+
+@formula()
+def Yule(points: PointsView, tile: Tile) -> Vec:
+    both, x, y = _counts(points, tile)
+    neither = maximum(points.constant - both - (x + y), 0.0)
+    return 2.0 * (x * y) / maximum(both * neither + x * y, _TINY)
+
+
+def _boolean(kind: Any) -> Callable[..., Points]:
+    def make(rows: Floats, extent: Extent, power: int, w: Any = None) -> Points:
+        weights = per_column(w, "Weights", rows)
+        if kind is not Dice:  # SciPy's dice computes with the values as they are
+            rows = (rows != 0).astype(np.float64)
+        # Summed in order, as the formula sums, so that equal rows differ by exactly 0.
+        true = rows.sum(axis=1) if weights is None else (rows * weights).cumsum(axis=1)[:, -1]
+        return make_points(kind, rows, weights, extra=true, constant=total_weight(weights, rows))
+
+    return make
+
+
+METRICS = (
+    Metric("jaccard", "Jaccard", _boolean(Jaccard), Values.PRESENCE, "j ja jacc"),
+    Metric("dice", "Dice", _boolean(Dice), Values.BINARY),
+    Metric("rogerstanimoto", "Rogers-Tanimoto", _boolean(RogersTanimoto), Values.PRESENCE),
+    Metric("russellrao", "Russell-Rao", _boolean(RussellRao), Values.PRESENCE),
+    Metric("sokalsneath", "Sokal-Sneath", _boolean(SokalSneath), Values.PRESENCE),
+    Metric("yule", "Yule", _boolean(Yule), Values.PRESENCE),
+)

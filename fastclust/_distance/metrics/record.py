@@ -1,0 +1,152 @@
+"""What a metric is made of: a formula on tiles, a way to prepare its rows, and its traits."""
+
+import enum
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._runtime.arrays import Floats, as_floats, require_finite
+from ..._runtime.jit import helper
+from ..._runtime.simd import Vec, filled
+from ..points import Points
+from ..source import Geometry
+from ..tile import Tile, operands
+from ..views import PointsView, measure
+
+Term = Callable[[Vec, Vec, Vec, Any, float], Vec]
+
+
+class Values(enum.Enum):
+    """What a metric takes the values of a row to be."""
+
+    MEASUREMENTS = enum.auto()  # only their differences count, so the origin does not
+    DIRECTIONS = enum.auto()  # rows are compared by angle, as seen from the origin
+    AMOUNTS = enum.auto()  # counts or shares
+    PRESENCE = enum.auto()  # any value but 0 is present
+    BINARY = enum.auto()  # presence, which must be written as 0 and 1
+    CATEGORIES = enum.auto()  # only whether two are equal counts
+    UNKNOWN = enum.auto()
+
+
+class Metric(NamedTuple):
+    """Everything that the library, the plots and the commands know about one metric."""
+
+    name: str
+    title: str  # as it reads in a sentence
+    prepare: Callable[..., Points] | None  # (rows, extent, power, **the metric's own arguments)
+    values: Values = Values.MEASUREMENTS
+    aliases: str = ""
+    extraarg: str | None = None  # the argument that fastcluster's `extraarg` stands for
+    euclidean: bool = False  # whether Ward, centroid and median linkage are defined under it
+    has_centres: bool = False  # whether a cluster's mean row gives its sum of squares
+
+    @property
+    def of_amounts(self) -> bool:
+        """Whether centring or rotating the rows would destroy what it compares."""
+        return self.non_negative or self.values is Values.CATEGORIES
+
+    @property
+    def non_negative(self) -> bool:
+        return self.values in (Values.AMOUNTS, Values.PRESENCE, Values.BINARY)
+
+    @property
+    def standardised(self) -> bool:
+        """Whether columns should be standardised for it, unless the user says otherwise."""
+        return self.values in (Values.MEASUREMENTS, Values.DIRECTIONS)
+
+    @property
+    def takes_categories(self) -> bool:
+        return self.values in (Values.CATEGORIES, Values.UNKNOWN)
+
+
+def formula(
+    *,
+    geometry: Geometry | None = None,
+    embed: Callable[[Floats], tuple[Floats, float]] | None = None,
+    fused: Any = None,
+    may_fail: Callable[[Points], bool] | None = None,
+    zero_on_copies: bool = True,
+) -> Callable[[Callable[[PointsView, Tile], Vec]], Any]:
+    """Make the subclass of `PointsView` whose distances the decorated function computes.
+
+    The arguments tell engines what they may assume; the members of `Points` of those names explain
+    them. `embed` is needed only if the rows are not themselves the points of the geometry.
+    """
+    traits = {"geometry": geometry, "embed": embed, "fused": fused, "may_fail": may_fail}
+
+    def make(body: Callable[[PointsView, Tile], Vec]) -> Any:
+        members = {"__module__": body.__module__, "__slots__": (), "zero_on_copies": zero_on_copies}
+        kind = type(body.__name__, (PointsView,), members | traits)
+        measure.register(kind, body)
+        return kind
+
+    return make
+
+
+@helper
+def weight_at(weights: Floats | None, k: int) -> float:
+    return 1.0 if weights is None else weights[k]  # the compiler drops a product with 1.0
+
+
+@helper
+def fold(term: Term, points: PointsView, tile: Tile) -> Vec:
+    """Run term(value so far, x, y, weight, constant) over the features, in SciPy's order."""
+    value = filled(operands(points.rows, tile, 0)[0], 0.0)
+    for k in range(points.features):
+        x, y = operands(points.rows, tile, k)
+        value = term(value, x, y, weight_at(points.weights, k), points.constant)
+    return value
+
+
+@helper
+def fold_alternately(term: Term, points: PointsView, tile: Tile) -> Vec:
+    """Sum even features, then odd ones, then an unpaired last one, as SciPy's older loops do."""
+    value = zero = filled(operands(points.rows, tile, 0)[0], 0.0)
+    pairs = points.features // 2
+    for parity in range(2):
+        half = zero
+        for pair in range(pairs):
+            x, y = operands(points.rows, tile, 2 * pair + parity)
+            half = term(half, x, y, weight_at(points.weights, 2 * pair + parity), 0.0)
+        value = value + half
+    if points.features % 2:
+        x, y = operands(points.rows, tile, 2 * pairs)
+        value = term(value, x, y, weight_at(points.weights, 2 * pairs), 0.0)
+    return value
+
+
+def make_points(
+    kind: Any,
+    rows: Floats,
+    weights: Floats | None = None,
+    *,
+    extra: Floats | None = None,
+    constant: float = 0.0,
+    exponent: int = 0,
+) -> Points:
+    """`extra` has one more value for each row, which the formula reads after its features."""
+    features = rows.shape[1]
+    if extra is not None:
+        rows = np.concatenate((rows, extra[:, None]), axis=1)
+    return Points(kind, rows, features, weights, constant, exponent)
+
+
+def per_column(values: Any, name: str, rows: Floats) -> Floats | None:
+    if values is None:
+        return None
+    values = as_floats(values, name)
+    if values.shape != rows.shape[1:]:
+        raise ValueError(
+            f"{name} must have same size as input vector. {values.shape} vs. {rows.shape[1]}"
+        )
+    require_finite(values, name)
+    if (values < 0).any():
+        raise ValueError(f"Input {name.lower()} should be all non-negative")
+    return values
+
+
+def total_weight(weights: Floats | None, rows: Floats) -> float:
+    if weights is not None and not weights.any():
+        raise ValueError("Weights must not all be zero.")
+    return float(rows.shape[1] if weights is None else weights.cumsum()[-1])
