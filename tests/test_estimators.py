@@ -17,8 +17,10 @@ from sklearn.preprocessing import StandardScaler
 
 from fastclust._agglomerate.graph import engine
 from fastclust.estimators import AgglomerativeClustering, FeatureAgglomeration
+from fastclust.reference.strategies import CONTINUOUS, make
+from fastclust.reference.strategies import observations as tables
 from tests import naive
-from tests.strategies import CONTINUOUS, SAME_ROUNDING, make, tables
+from tests.strategies import SAME_ROUNDING
 
 pytestmark = pytest.mark.filterwarnings("ignore:the number of connected", "ignore:.*symmetric non")
 LINKAGES = ["ward", "single", "complete", "average"]

@@ -11,7 +11,7 @@ from hypothesis.extra import numpy as arrays
 import fastclust
 from fastclust._agglomerate.rules import METHODS
 from fastclust._distance.metrics import METRICS
-from tests.strategies import make
+from fastclust.reference.strategies import make
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 

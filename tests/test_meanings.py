@@ -17,8 +17,8 @@ from scipy.spatial.distance import pdist, squareform
 
 import fastclust
 from fastclust.estimators import AgglomerativeClustering, FeatureAgglomeration
+from fastclust.reference.strategies import make
 from tests import naive
-from tests.strategies import make
 
 CODES, SIZES = [1, 30, 2, 30], [0.5, 1.5, 4.0, 9.0]
 CODED = pd.DataFrame({"size": SIZES, "site": pd.Categorical(CODES)})

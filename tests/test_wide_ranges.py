@@ -11,6 +11,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 import fastclust
+from fastclust import reference
 from fastclust._agglomerate.dense.engine import dense_merges
 from fastclust._agglomerate.merges import sort_by_height, to_linkage
 from fastclust._agglomerate.rules import METHODS
@@ -18,8 +19,9 @@ from fastclust._distance.metrics import prepare
 from fastclust._runtime.arrays import read_only
 from fastclust._runtime.job import Job
 from fastclust.estimators import AgglomerativeClustering
+from fastclust.reference.strategies import WIDE, make
+from fastclust.reference.strategies import observations as tables
 from tests import naive
-from tests.strategies import WIDE, make, tables
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore:.*symmetric")
 each_method = pytest.mark.parametrize("method", naive.METHODS)
@@ -53,14 +55,14 @@ def test_the_dense_engine(method, X):
     points = prepare(read_only(X), "euclidean", {})
     merges = dense_merges(points, METHODS[method], Job())
     Z = to_linkage(sort_by_height(merges) if METHODS[method].reducible else merges)
-    naive.assert_legal(Z * [1, 1, 2.0**points.exponent, 1], pdist(X), method)
+    reference.check_linkage(Z * [1, 1, 2.0**points.exponent, 1], pdist(X), method, atol=0)
 
 
 @each_method
 @given(X=tables([*WIDE, "offset", "tight", "outlier"], max_rows=40))
 def test_the_graph_engine(method, X):
     model = AgglomerativeClustering(1, linkage=method, connectivity=np.ones((len(X),) * 2))
-    naive.assert_legal(model.fit(X).linkage_matrix_, pdist(X), method)
+    reference.check_linkage(model.fit(X).linkage_matrix_, pdist(X), method, atol=0)
 
 
 def test_equal_rows_join_at_0_along_a_graph():

@@ -14,12 +14,14 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn import datasets
 
 import fastclust
+from fastclust import reference
 from fastclust._agglomerate.dense import engine, scout
 from fastclust._agglomerate.dense.table import new_memory
 from fastclust._runtime import memory
-from tests import naive
+from fastclust.reference.strategies import CONTINUOUS, make
+from fastclust.reference.strategies import observations as tables
 from tests.naive import METHODS, assert_same_tree
-from tests.strategies import CONTINUOUS, SAME_ROUNDING, make, tables
+from tests.strategies import SAME_ROUNDING
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*symmetric non")
 each_method = pytest.mark.parametrize("method", METHODS)
@@ -29,7 +31,7 @@ def assert_as_scipy(Z, y, method):
     if SAME_ROUNDING:
         assert_same_tree(Z, hierarchy.linkage(y, method))
     elif len(Z) < 500:
-        naive.assert_legal(Z, y, method)
+        reference.check_linkage(Z, y, method, atol=0)
 
 
 @each_method
@@ -38,7 +40,7 @@ def test_scipys_tree_from_every_form_of_input(method, X):
     y = pdist(X)
     Z = fastclust.linkage(X, method)
     assert_as_scipy(Z, y, method)
-    naive.assert_legal(Z, y, method)
+    reference.check_linkage(Z, y, method, atol=0)
     assert_as_scipy(fastclust.linkage(y, method), y, method)
     assert_as_scipy(fastclust.linkage(squareform(y), method, "precomputed"), y, method)
 
@@ -46,7 +48,7 @@ def test_scipys_tree_from_every_form_of_input(method, X):
 @each_method
 @given(X=tables(CONTINUOUS, max_rows=40))
 def test_equals_the_definition(method, X):
-    assert_same_tree(getattr(fastclust, method)(X), naive.linkage(pdist(X), method), 1e-10)
+    assert_same_tree(getattr(fastclust, method)(X), reference.linkage(pdist(X), method), 1e-10)
 
 
 @each_method

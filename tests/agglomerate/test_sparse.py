@@ -7,6 +7,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import cdist, pdist
 
 import fastclust
+from fastclust import reference
 from fastclust._agglomerate.choose import sparse_merges
 from fastclust._agglomerate.margin import IGNORE_TIES, ROUNDING, Tied
 from fastclust._agglomerate.merges import to_linkage
@@ -16,8 +17,10 @@ from fastclust._distance.inputs import as_input, to_source
 from fastclust._neighbors.centres import as_centres
 from fastclust._neighbors.search import arrange
 from fastclust._runtime.job import Job
+from fastclust.reference.strategies import AWKWARD, CONTINUOUS, WIDE, make
+from fastclust.reference.strategies import observations as tables
 from tests import naive
-from tests.strategies import AWKWARD, CONTINUOUS, SAME_ROUNDING, WIDE, make, tables
+from tests.strategies import SAME_ROUNDING
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*symmetric non")
 
@@ -76,7 +79,7 @@ def assert_legal_ignoring_ties(method, metric, X):
     Z, y, rule = run(X, method, metric, IGNORE_TIES)
     if metric == "cosine":  # its rounding is absolute, so lift every distance clear of that
         Z[:, 2], y = Z[:, 2] + 1e-5, y + 1e-5
-    naive.assert_legal(Z, y, rule)
+    reference.check_linkage(Z, y, rule, atol=0)
 
 
 @each_case
@@ -104,7 +107,7 @@ def test_passes_repeat_on_the_survivors(monkeypatch, method, limits):
     for metric in "cityblock", "precomputed":
         Z, y, rule = run(X, method, metric, ROUNDING)
         naive.assert_same_tree(Z, hierarchy.linkage(y, rule))
-    naive.assert_legal(*run(make("grid", 400, 5), method, "cityblock", IGNORE_TIES))
+    reference.check_linkage(*run(make("grid", 400, 5), method, "cityblock", IGNORE_TIES), atol=0)
 
 
 def test_many_columns_with_few_dimensions_use_the_tree():

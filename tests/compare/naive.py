@@ -1,13 +1,20 @@
 """Textbook definitions over all pairs of leaves, and trees to try them on."""
 
-import itertools
 import math
 from fractions import Fraction
 
 import numpy as np
 from hypothesis import strategies as st
 
+from fastclust import reference
+from fastclust.reference._agreement import cophenetic, levels, members, pearson, together
+
 SHAPES = "random", "chain", "balanced"
+
+
+def definition(name):
+    """The textbook twin of this function, whether it is public or kept here."""
+    return getattr(reference, name) if name in reference.__all__ else globals()[name]
 
 
 def make_tree(n, shape, heights, rng):
@@ -40,44 +47,8 @@ def rename(Z, new_names):
     return np.column_stack((names[Z[:, :2].astype(int)], Z[:, 2:]))
 
 
-def members(Z):
-    """Each node's leaves, from left to right."""
-    nodes = [[leaf] for leaf in range(len(Z) + 1)]
-    for a, b in Z[:, :2].astype(int):
-        nodes.append(nodes[a] + nodes[b])
-    return nodes
-
-
-def joining_rows(Z):
-    n, nodes = len(Z) + 1, members(Z)
-    rows = np.zeros((n, n), int)
-    for row, (a, b) in enumerate(Z[:, :2].astype(int)):
-        rows[np.ix_(nodes[a], nodes[b])] = rows[np.ix_(nodes[b], nodes[a])] = row
-    return rows[np.triu_indices(n, 1)]
-
-
-def cophenetic(Z):
-    return Z[joining_rows(Z), 2]
-
-
-def levels(Z):
-    runs = (list(run) for _, run in itertools.groupby(Z[:, 2]))
-    return np.array([level for level, run in enumerate(runs) for _ in run])[joining_rows(Z)]
-
-
-def pearson(x, y):
-    return np.corrcoef(x, y)[0, 1] if np.ptp(x) and np.ptp(y) else math.nan
-
-
 def tree_correlation(Z1, Z2):
     return pearson(cophenetic(Z1), cophenetic(Z2))
-
-
-def bakers_gamma(Z1, Z2):
-    def ranks(x):
-        return (x[:, None] > x).sum(axis=1) + (x[:, None] == x).sum(axis=1) / 2
-
-    return pearson(ranks(levels(Z1)), ranks(levels(Z2)))
 
 
 def goodman_kruskal_gamma(Z1, Z2):
@@ -101,15 +72,6 @@ def cut(Z, k):
     for node, leaves in enumerate(members(Z)[: 2 * len(Z) + 2 - k]):
         labels[leaves] = node
     return labels
-
-
-def together(labels):
-    return np.array([x == y for x, y in itertools.combinations(labels, 2)], bool)
-
-
-def fowlkes_mallows(a, b):
-    x, y = together(a), together(b)
-    return (x & y).sum() / math.sqrt(x.sum() * y.sum()) if x.any() and y.any() else math.nan
 
 
 def adjusted_rand(a, b):

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastclust as fc
+from fastclust import reference
 from tests.compare import naive
 
 INDICES = "fowlkes_mallows", "adjusted_rand"
@@ -18,7 +19,7 @@ INDICES = "fowlkes_mallows", "adjusted_rand"
 @given(st.lists(st.tuples(st.integers(-2, 2), st.sampled_from("abc")), min_size=2, max_size=30))
 def test_indices_match_counting_all_pairs(name, rows):
     a, b = zip(*rows)
-    expected = pytest.approx(getattr(naive, name)(a, b), abs=1e-12, nan_ok=True)
+    expected = pytest.approx(naive.definition(name)(a, b), abs=1e-12, nan_ok=True)
     assert getattr(fc, name)(a, b) == expected
     names = np.arange(len(a))
     assert getattr(fc, name)(a, np.roll(b, 1), labels=(names, np.roll(names, 1))) == expected
@@ -47,7 +48,7 @@ def test_bk_curve_matches_each_cut(trees):
     for k, *found in zip(curve.k, curve.index, curve.expected, curve.variance):
         cuts = [naive.cut(Z, k) for Z in trees]
         moments = naive.fowlkes_mallows_moments(*(Counter(c).values() for c in cuts))
-        assert found == pytest.approx([naive.fowlkes_mallows(*cuts), *moments], abs=1e-12)
+        assert found == pytest.approx([reference.fowlkes_mallows(*cuts), *moments], abs=1e-12)
 
 
 @pytest.mark.parametrize("n", [3, 4, 6])

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastclust as fc
+from fastclust import reference
 from tests.compare import naive
 
 SCORES = "tree_correlation", "bakers_gamma", "goodman_kruskal_gamma", "entanglement"
@@ -19,7 +20,7 @@ def same(value):
 @pytest.mark.parametrize("name", SCORES)
 @given(trees=naive.tree_pairs())
 def test_scores_match_counting_all_pairs(name, trees):
-    expected = getattr(naive, name)(*trees)
+    expected = naive.definition(name)(*trees)
     assert getattr(fc, name)(*trees) == same(expected)
     assert getattr(fc, name)(*trees[::-1]) == same(expected)
 
@@ -32,7 +33,7 @@ def test_labels_match_leaves_by_name(name, trees, seed):
     names = pd.Series([f"leaf {i}" for i in range(len(new))])
     labels = names, names[new.argsort()]
     found = getattr(fc, name)(first, naive.rename(second, new), labels=labels)
-    assert found == same(getattr(naive, name)(first, second))
+    assert found == same(naive.definition(name)(first, second))
 
 
 @pytest.mark.parametrize("first", naive.SHAPES)
@@ -80,7 +81,7 @@ def test_cophenetic_correlation_from_any_kind_of_input(trees, metric):
     Z = trees[0]
     X = np.random.default_rng(len(Z)).random((len(Z) + 1, 3))
     d = fc.pdist(X, metric)
-    expected = same(naive.pearson(naive.cophenetic(Z), d))
+    expected = same(reference.cophenetic_correlation(Z, d))
     assert fc.cophenetic_correlation(Z, X, metric) == expected
     assert fc.cophenetic_correlation(Z, d) == expected
     assert fc.cophenetic_correlation(Z, fc.squareform(d), "precomputed") == expected

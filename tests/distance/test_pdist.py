@@ -6,7 +6,9 @@ from scipy.spatial import distance
 
 import fastclust
 from fastclust._distance.metrics import METRICS
-from tests.strategies import SAME_ROUNDING, make, tables
+from fastclust.reference.strategies import make
+from fastclust.reference.strategies import observations as tables
+from tests.strategies import SAME_ROUNDING
 
 BOOLEAN = ["dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule"]
 TO_ROUNDING = ["jensenshannon", "mahalanobis"]

@@ -13,7 +13,8 @@ from fastclust._neighbors.search import sweep_all, walk_all
 from fastclust._neighbors.sweep import sweep_part
 from fastclust._runtime.cluster import Shared
 from fastclust._runtime.job import Job
-from tests.strategies import make, tables
+from fastclust.reference.strategies import make
+from fastclust.reference.strategies import observations as tables
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*symmetric non")
 

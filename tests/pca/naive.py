@@ -1,4 +1,4 @@
-"""Principal components by a full SVD, and Wilks' test as textbooks give it."""
+"""Standardising and Wilks' test, as textbooks give them."""
 
 import numpy as np
 from scipy import stats
@@ -8,12 +8,6 @@ def prepare(X, scale=False):
     X = np.asarray(X, np.float64)
     centred = X - X.mean(axis=0)
     return centred / centred.std(axis=0, ddof=1) if scale else centred
-
-
-def pca(X, scale=False):
-    """Standard deviations and loadings."""
-    _, singular, axes = np.linalg.svd(prepare(X, scale), full_matrices=False)
-    return singular / np.sqrt(len(X) - 1), axes.T
 
 
 def wilks(X, alpha):

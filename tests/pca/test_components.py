@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.linalg import hadamard
 
 import fastclust as fc
+from fastclust import reference
 from tests.pca import naive
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -24,7 +25,7 @@ def with_variances(*variances):
 
 def check(X, scale=False):
     fit, centred = fc.pca(X, scale=scale), naive.prepare(X, scale)
-    sdev = naive.pca(X, scale)[0]
+    sdev = reference.pca(X, scale=scale).sdev
     noise, k = 1e-13 * sdev[0], min(X.shape)
     assert_allclose(fit.sdev, sdev, rtol=1e-9, atol=noise)
     assert (fit.sdev >= 0).all() and (np.diff(fit.sdev) <= 0).all()
@@ -68,14 +69,14 @@ def test_small_components_stay_accurate(shape):
 
 def test_badly_scaled_columns_keep_their_relative_accuracy():
     X = normal(50, 5) * np.logspace(8, -8, 5)
-    assert_allclose(fc.pca(X).sdev, naive.pca(X)[0], rtol=1e-9)
+    assert_allclose(fc.pca(X).sdev, reference.pca(X).sdev, rtol=1e-9)
 
 
 def test_offset_float32():
     X = (normal(500, 4) * [3, 2, 1, 0.5] + 1e4).astype(np.float32)
     fit = fc.pca(X)
     assert fit.scores.dtype == np.float64
-    assert_allclose(fit.sdev, naive.pca(X)[0], rtol=1e-12)
+    assert_allclose(fit.sdev, reference.pca(X).sdev, rtol=1e-12)
 
 
 @pytest.mark.parametrize("shape", [(30, 4), (5, 12)])

@@ -23,8 +23,8 @@ import fastclust
 from fastclust._neighbors import search
 from fastclust._runtime.job import Job
 from fastclust.estimators import AgglomerativeClustering, FeatureAgglomeration
+from fastclust.reference.strategies import make
 from tests.runtime.processes import wait_until
-from tests.strategies import make
 
 LOCAL = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
 

@@ -16,8 +16,8 @@ from fastclust._runtime.elementary import exp, log
 from fastclust._runtime.extras import require
 from fastclust._runtime.jit import kernel
 from fastclust._runtime.simd import load, store
+from fastclust.reference.strategies import make
 from tests.runtime.processes import python, wait_until
-from tests.strategies import make
 
 
 def test_import_is_light():

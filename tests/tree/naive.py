@@ -1,29 +1,15 @@
-"""Textbook twins of the tree functions. Nothing here uses fastclust."""
+"""Textbook twins of the tree functions."""
 
 import itertools
 import statistics
 
 import numpy as np
 
+from fastclust.reference._agreement import members
+
 
 def children(Z):
     return [(int(a), int(b)) for a, b in np.asarray(Z)[:, :2]]
-
-
-def members(Z):
-    """Each node's leaves, from left to right."""
-    found = [[leaf] for leaf in range(len(Z) + 1)]
-    for a, b in children(Z):
-        found.append(found[a] + found[b])
-    return found
-
-
-def cophenet(Z):
-    n, below = len(Z) + 1, members(Z)
-    square = np.zeros((n, n))
-    for (a, b), height in zip(children(Z), Z[:, 2]):
-        square[np.ix_(below[a], below[b])] = square[np.ix_(below[b], below[a])] = height
-    return square[np.triu_indices(n, 1)]
 
 
 def rows_below(Z, row, depth=np.inf):

@@ -10,14 +10,16 @@ from scipy.spatial.distance import pdist, squareform
 
 import fastclust
 from fastclust._runtime.job import Job
+from fastclust.reference._agreement import cophenetic
+from fastclust.reference.strategies import random_tree, trees
 from tests.tree import naive
-from tests.tree.strategies import chain, random_tree, seeds, thresholds, trees
+from tests.tree.strategies import chain, seeds, thresholds
 
 
 @given(trees())
 def test_leaves_distances_and_maxima(Z):
     assert fastclust.leaves_list(Z).tolist() == naive.members(Z)[-1]
-    assert_array_equal(fastclust.cophenet(Z), naive.cophenet(Z))
+    assert_array_equal(fastclust.cophenet(Z), cophenetic(Z))
     assert_array_equal(fastclust.maxdists(Z), naive.subtree_max(Z, Z[:, 2]))
 
 
@@ -25,7 +27,7 @@ def test_cophenet_across_threads():
     rng = np.random.default_rng(0)
     Z, y = random_tree(rng, 2500), rng.random(2500 * 2499 // 2)
     r, distances = fastclust.cophenet(Z, y, workers=2)
-    assert_array_equal(distances, naive.cophenet(Z))
+    assert_array_equal(distances, cophenetic(Z))
     assert r == pytest.approx(np.corrcoef(distances, y)[0, 1], abs=1e-12)
 
 

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from scipy.cluster import hierarchy
 
 import fastclust
+from fastclust.reference.strategies import trees
 from tests.tree import naive
-from tests.tree.strategies import METHODS, chain, seeds, thresholds, trees
+from tests.tree.strategies import METHODS, chain, seeds, thresholds
 
 
 def assert_same(ours, theirs, tolerance=0.0):

@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 from scipy.cluster import hierarchy
 
 import fastclust
-from tests.tree.strategies import chain, random_tree, thresholds, trees
+from fastclust.reference.strategies import random_tree, trees
+from tests.tree.strategies import chain, thresholds
 
 sorts = st.sampled_from([False, True, "ascending", "descending"])
 ORIENTATIONS = ["top", "bottom", "left", "right"]

@@ -6,8 +6,9 @@ from Bio import Phylo
 from hypothesis import given
 
 import fastclust
+from fastclust.reference.strategies import trees
 from tests.tree import naive
-from tests.tree.strategies import chain, points, trees
+from tests.tree.strategies import chain, points
 
 
 def parse(text):

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from scipy.cluster import hierarchy
 
 import fastclust
-from tests.tree.strategies import chain, random_tree, trees
+from fastclust.reference.strategies import random_tree, trees
+from tests.tree.strategies import chain
 
 
 def describe(node):

@@ -1,0 +1,132 @@
+"""Agglomerative clustering by the recurrence of Lance and Williams (1967).
+
+When clusters x and y merge, the distance from their union to any other cluster k is
+
+    alpha_x d(x, k) + alpha_y d(y, k) + beta d(x, y) + gamma |d(x, k) - d(y, k)|
+
+and a linkage method is a choice of the four coefficients.
+"""
+
+from typing import Literal, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._distances import Floats, Metric, distance_matrix, power_of_two
+
+Method = Literal[
+    "single",
+    "complete",
+    "average",
+    "weighted",
+    "centroid",
+    "median",
+    "ward",
+    "ward.D",
+    "ward.D2",
+    "mcquitty",
+    "flexible",
+]
+Slots = NDArray[np.intp]
+Weight = float | Floats
+
+# These methods describe cluster centres, and their recurrence holds for squared distances.
+ON_SQUARES = ("centroid", "median", "ward", "ward.D2")
+SAME_COEFFICIENTS = {"ward.D": "ward", "ward.D2": "ward", "mcquitty": "weighted"}
+
+
+def coefficients(
+    method: Method, nx: float, ny: float, nk: Floats, beta: float
+) -> tuple[Weight, Weight, Weight, float]:
+    """alpha_x, alpha_y, beta and gamma, for clusters of nx, ny and nk members."""
+    n = nx + ny
+    table: dict[str, tuple[Weight, Weight, Weight, float]] = {
+        "single": (1 / 2, 1 / 2, 0, -1 / 2),
+        "complete": (1 / 2, 1 / 2, 0, 1 / 2),
+        "average": (nx / n, ny / n, 0, 0),
+        "weighted": (1 / 2, 1 / 2, 0, 0),
+        "centroid": (nx / n, ny / n, -nx * ny / n**2, 0),
+        "median": (1 / 2, 1 / 2, -1 / 4, 0),
+        "ward": ((nx + nk) / (n + nk), (ny + nk) / (n + nk), -nk / (n + nk), 0),
+        "flexible": ((1 - beta) / 2, (1 - beta) / 2, beta, 0),
+    }
+    return table[SAME_COEFFICIENTS.get(method, method)]
+
+
+class Clusters:
+    """The clusters that are left, each in a slot: a row and column of the distance matrix."""
+
+    def __init__(self, y: ArrayLike, method: Method, metric: Metric, beta: float) -> None:
+        if method not in get_args(Method):
+            raise ValueError(f"Unknown method {method!r}. Choose from {get_args(Method)}.")
+        if not -1 <= beta < 1:
+            raise ValueError(f"beta must be at least -1 and below 1, not {beta}.")
+        self.method, self.beta = method, beta
+        self.D = distance_matrix(y, metric)
+        self.n = len(self.D)
+        self.size = np.ones(self.n)
+        self.id = np.arange(self.n)  # This is the number by which Z knows each slot's cluster.
+        self.slots = np.arange(self.n)  # These are in use, in the order of their ids.
+
+    def merge(self, x: int, y: int) -> None:
+        """Put the union of the clusters in slots x and y into slot y."""
+        D, size = self.D, self.size
+        k = self.slots[(self.slots != x) & (self.slots != y)]
+        alpha_x, alpha_y, beta, gamma = coefficients(
+            self.method, size[x], size[y], size[k], self.beta
+        )
+        dx, dy, dxy = D[x, k], D[y, k], D[x, y]
+        # Folding gamma into the alphas makes single linkage exact. Taken literally, its formula
+        # would subtract large distances to find a small one.
+        tilt = gamma * np.sign(dx - dy)
+        alpha_x, alpha_y = alpha_x + tilt, alpha_y - tilt
+        if self.method in ON_SQUARES:
+            unit = power_of_two(np.maximum(np.maximum(dx, dy), dxy))
+            dx, dy, dxy = (dx / unit) ** 2, (dy / unit) ** 2, (dxy / unit) ** 2
+        union = np.maximum(alpha_x * dx + alpha_y * dy + beta * dxy, 0)
+        D[y, k] = D[k, y] = unit * np.sqrt(union) if self.method in ON_SQUARES else union
+        size[y] += size[x]
+        self.id[y] = self.id[self.slots[-1]] + 1
+        self.slots = np.append(k, y)
+
+
+def linkage(
+    y: ArrayLike, method: Method = "single", metric: Metric = "euclidean", *, beta: float = -0.25
+) -> Floats:
+    """Merge the closest pair of clusters, n - 1 times, in O(n^3) time.
+
+    Of equally close pairs, the one with the lowest ids merges first. Other programs break ties
+    differently, so test a tree with `check_linkage` rather than for equality with this one.
+
+    Parameters
+    ----------
+    y : array-like
+        Observations (n, d), condensed distances, or a square matrix with metric="precomputed".
+    method : str
+        single, complete, average, weighted, centroid, median or ward, as in SciPy; ward.D,
+        ward.D2 or mcquitty, as in R; or flexible.
+    metric : str or callable
+        A function of two rows, or euclidean, sqeuclidean, cityblock (manhattan), chebyshev,
+        cosine, correlation, hamming, jaccard, canberra or braycurtis.
+    beta : float
+        The flexible method's beta, at least -1 and below 1. Its alphas are (1 - beta) / 2.
+
+    Returns
+    -------
+    Z : ndarray, shape (n - 1, 4)
+        Each row has the ids of two clusters, their distance, and the size of their union, whose
+        id is n plus the number of the row.
+
+    Examples
+    --------
+    >>> linkage([[0], [1], [5]], "flexible").tolist()
+    [[0.0, 1.0, 1.0, 2.0], [2.0, 3.0, 5.375, 3.0]]
+    """
+    clusters, rows = Clusters(y, method, metric, beta), []
+    while len(slots := clusters.slots) > 1:
+        between = clusters.D[np.ix_(slots, slots)]
+        np.fill_diagonal(between, np.inf)
+        a, b = slots[list(divmod(between.argmin(), len(slots)))]
+        rows.append([*clusters.id[[a, b]], clusters.D[a, b], clusters.size[[a, b]].sum()])
+        clusters.merge(a, b)
+    return np.array(rows)
