@@ -14,19 +14,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._distances import Floats, Metric, distance_matrix, power_of_two
 
-Method = Literal[
-    "single",
-    "complete",
-    "average",
-    "weighted",
-    "centroid",
-    "median",
-    "ward",
-    "ward.D",
-    "ward.D2",
-    "mcquitty",
-    "flexible",
-]
+SciPyMethod = Literal["single", "complete", "average", "weighted", "centroid", "median", "ward"]
+RMethod = Literal["ward.D", "ward.D2", "mcquitty", "flexible"]
+Method = Literal[SciPyMethod, RMethod]
 Slots = NDArray[np.intp]
 Weight = float | Floats
 

@@ -36,6 +36,14 @@ def test_the_other_methods_reduce_to_scipys():
     assert_same_tree(reference.linkage(y, "flexible", beta=0), weighted)
 
 
+def test_flexible_is_that_of_agnes():
+    """R's cluster::agnes gave these heights, with method="flexible" and par.method=0.625."""
+    Z = reference.linkage(np.c_[[0, 1, 3, 7, 15, 16.5, 40]], "flexible")
+    assert_allclose(
+        Z[:, 2], [1, 1.5, 2.875, 6.703125, 19.594970703125, 46.4013061523438], rtol=1e-13
+    )
+
+
 @pytest.mark.parametrize("metric", [*METRICS, lambda u, v: abs(u - v).min()])
 def test_metrics_are_scipys(metric):
     X = make("grid", 20, 9) - 2
