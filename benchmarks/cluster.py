@@ -13,6 +13,7 @@ from fastclust._runtime import cluster
 
 from .case import timed
 from .data import table
+from .machine import describe
 
 
 def on_cluster(X, workers):
@@ -41,6 +42,8 @@ def on_cluster(X, workers):
 
 
 def main():
+    describe("two in the local run; one in the driver and in each worker")
+    print("Each cluster's tree is checked against the local one, which is itself unchecked.")
     X = table("gaussian", 50_000, 256)
     fastclust.ward(X[:12_000])
     expected, threads = timed(partial(fastclust.linkage, X, "ward", workers=2))

@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from .data import table
+from .machine import describe
 from .workloads import METHODS
 
 CERAMICS = Path(__file__).parent.parent / "examples/ceramics.csv"
@@ -59,6 +60,7 @@ def memory():
 
 
 def large():
+    print("quitefastmst is here for scale: it finds a spanning tree, a different job from Ward's.")
     tree = "Z = fastclust.ward(X); W = fastclust.single(X)"
     for kind, n, d, call, before in [
         ("uniform", 10**6, 2, "fastclust.ward(X)", ""),
@@ -141,6 +143,8 @@ def commands():
 
 
 if __name__ == "__main__":
+    describe(f"each library's default; OMP_NUM_THREADS is {os.getenv('OMP_NUM_THREADS', 'unset')}")
+    print("Every answer below is unchecked: a process need only end without an error.", flush=True)
     for part in memory, large, start, commands:
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

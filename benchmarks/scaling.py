@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from .case import measure, timed
+from .case import limited, measure, timed
+from .machine import describe
 from .workloads import linkage_case
 
 CHART = Path(__file__).parent.parent / "docs/images/scaling.png"
@@ -14,8 +15,10 @@ PANELS = {
     "average": (["scipy", "fastcluster"], [32_000, 64_000]),
     "ward": (["scipy", "fastcluster", "linkage_vector"], [32_000, 64_000, 128_000, 256_000]),
 }
+OURS = {2: "fastclust, two threads", 1: "fastclust, one thread"}
 COLOURS = {
-    "fastclust": "#0072B2",
+    OURS[2]: "#0072B2",
+    OURS[1]: "#56B4E9",
     "scipy": "#D55E00",
     "fastcluster": "#E69F00",
     "linkage_vector": "#009E73",
@@ -23,17 +26,21 @@ COLOURS = {
 
 
 def curves(method, rivals, beyond):
-    times = {name: {} for name in ["fastclust", *rivals]}
+    times = {name: {} for name in [*OURS.values(), *rivals]}
     for n in SHARED:
-        times["fastclust"][n], theirs = measure(linkage_case("blobs", n, 10, method, rivals))
-        for name, seconds in theirs.items():
-            times[name][n] = seconds
+        for threads, timing in measure(linkage_case("blobs", n, 10, method, rivals)).items():
+            for name, seconds in {OURS[threads]: timing.ours, **timing.rivals}.items():
+                times[name][n] = seconds
     for n in beyond:
-        times["fastclust"][n] = timed(linkage_case("blobs", n, 10, method, []).ours)[1]
+        for threads, name in OURS.items():
+            with limited(threads):
+                times[name][n] = timed(linkage_case("blobs", n, 10, method, []).ours)[1]
+    print(f"{method}: checked against every rival to {SHARED[-1]:,} rows, and unchecked beyond")
     return times
 
 
 def main():
+    describe("two, then one, for fastclust; these rivals are single-threaded")
     figure = Figure(figsize=(9, 3.8), layout="constrained")
     for axes, (method, plan) in zip(figure.subplots(1, 2, sharey=True), PANELS.items()):
         for name, curve in curves(method, *plan).items():
@@ -46,7 +53,7 @@ def main():
         axes.set(title=f"{method.title()} linkage, 10 columns", xlabel="rows", ylabel="seconds")
         axes.label_outer()
         axes.grid(alpha=0.25)
-        axes.legend(frameon=False, loc="lower right")
+        axes.legend(frameon=False, loc="lower right", fontsize="small")
     figure.savefig(CHART, dpi=110)
 
 
