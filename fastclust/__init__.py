@@ -4,31 +4,34 @@ The public names are listed in `__init__.pyi`. Each is imported when first used,
 the package loads neither Numba nor anything that Numba loads.
 """
 
-import importlib as _importlib
 import os as _os
-import re as _re
 
+import lazy_loader as _lazy_loader
+
+# This notes the state of the package's files, so it has to come before any other of them is read.
 from ._runtime import sources as _sources
 
 __version__ = "0.1.0"
 
-# The loader can read from a zip file too.
-_stub = __spec__.loader.get_data(_os.path.join(_sources.PACKAGE, "__init__.pyi")).decode()
-_HOMES = {name: home for home, name in _re.findall(r"from (\.\S+) import (\w+) as", _stub)}
+if _os.path.isdir(_sources.PACKAGE):
+    _load, _, _names = _lazy_loader.attach_stub(__name__, __file__)
+else:  # lazy_loader cannot read from a zip file, so it is given a temporary copy of the stub
+    from importlib import resources as _resources
 
-__all__ = sorted(_HOMES)
+    with _resources.as_file(_resources.files(__name__) / "__init__.pyi") as _stub:
+        _load, _, _names = _lazy_loader.attach_stub(__name__, str(_stub))
+
+# `import *` and `help` fetch every listed name, and most of the submodules need an extra.
+__all__ = sorted(set(_names) - {"distance", "estimators", "plot", "reference"})
 
 
 def __getattr__(name: str) -> object:
-    if name in ("distance", "estimators", "plot"):
-        return _importlib.import_module(f".{name}", __name__)
-    if name not in _HOMES:
-        message = f"module {__name__!r} has no attribute {name!r}"
-        if name in ("_LINKAGE_METHODS", "_EUCLIDEAN_METHODS"):
-            message += ". For SciPy's private names, import SciPy and call fastclust.patch_scipy()."
-        raise AttributeError(message)
-    value = globals()[name] = getattr(_importlib.import_module(_HOMES[name], __name__), name)
-    return value
+    if name in _names:
+        return _load(name)
+    message = f"module {__name__!r} has no attribute {name!r}"
+    if name in ("_LINKAGE_METHODS", "_EUCLIDEAN_METHODS"):
+        message += ". For SciPy's private names, import SciPy and call fastclust.patch_scipy()."
+    raise AttributeError(message)
 
 
 def __dir__() -> list[str]:

@@ -1,5 +1,8 @@
-# The public names. `__init__.py` reads this file, and imports each name when it is first used.
+# The public names. lazy_loader reads this file, and imports each name when it is first used.
 from . import distance as distance
+from . import estimators as estimators
+from . import plot as plot
+from . import reference as reference
 from ._agglomerate.linkage import average as average
 from ._agglomerate.linkage import centroid as centroid
 from ._agglomerate.linkage import complete as complete
@@ -23,6 +26,8 @@ from ._compare.partitions import bk_curve as bk_curve
 from ._compare.partitions import fowlkes_mallows as fowlkes_mallows
 from ._compare.tangle import entanglement as entanglement
 from ._compare.tangle import untangle as untangle
+from ._dendrogram import dendrogram as dendrogram
+from ._dendrogram import set_link_color_palette as set_link_color_palette
 from ._diana import diana as diana
 from ._distance.lookalikes import ClusterWarning as ClusterWarning
 from ._distance.pdist import pdist as pdist
@@ -42,8 +47,6 @@ from ._tree.cophenetic import cophenet as cophenet
 from ._tree.cophenetic import cophenetic_correlation as cophenetic_correlation
 from ._tree.cuts import cut_tree as cut_tree
 from ._tree.cuts import cutree as cutree
-from ._tree.dendrogram import dendrogram as dendrogram
-from ._tree.dendrogram import set_link_color_palette as set_link_color_palette
 from ._tree.disjoint import DisjointSet as DisjointSet
 from ._tree.flat import fcluster as fcluster
 from ._tree.flat import leaders as leaders

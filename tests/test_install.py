@@ -55,6 +55,37 @@ def test_a_zipped_package_works_and_is_cached(wheel, tmp_path):
     assert [python(script, tmp_path, **variables) for _ in range(2)] == ["2", "0"]
 
 
+def test_the_public_names_need_no_extra():
+    script = """
+import inspect, sys
+sys.modules.update(dict.fromkeys(["matplotlib", "sklearn", "hypothesis", "pandas"]))
+from fastclust import *
+import fastclust
+inspect.getmembers(fastclust)
+set_link_color_palette(["teal"])
+print(dendrogram([[1, 2, 1, 2], [3, 0, 4, 3]], no_plot=True)["color_list"])
+"""
+    assert python(script) == "['teal', 'C0']"
+
+
+def test_submodules_are_attributes():
+    script = "import fastclust as f; print(f.plot.__name__, f.estimators.__name__)"
+    assert python(script) == "fastclust.plot fastclust.estimators"
+
+
+def test_the_files_are_noted_before_any_other_is_read():
+    script = "import fastclust, sys; print(*sorted(m for m in sys.modules if 'fastclust.' in m))"
+    assert python(script) == "fastclust._runtime fastclust._runtime.sources"
+
+
+@pytest.mark.parametrize(("library", "home"), [("matplotlib", "plot"), ("sklearn", "estimators")])
+def test_only_one_folder_requires_each_library(library, home):
+    """The import contracts cannot see a module that is named in a string."""
+    package = ROOT / "fastclust"
+    users = [f for f in package.rglob("*.py") if f'require("{library}' in f.read_text("utf-8")]
+    assert {file.relative_to(package).parts[0] for file in users} == {home}
+
+
 def test_the_sdist_leaves_out_the_ceramics(sdist):
     files = [file for file in sdist.rglob("*") if file.is_file()]
     assert [f.name for f in files if f.suffix in (".csv", ".json", ".png")] == ["scaling.png"]

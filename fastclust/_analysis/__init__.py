@@ -1,1 +1,1 @@
-"""Whole questions in one call: how many clusters, which linkage, and whether PCA matters."""
+"""Whole questions in one call: how many clusters, which linkage, and what a report can state."""

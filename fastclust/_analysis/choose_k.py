@@ -1,26 +1,31 @@
 """Choosing the number of clusters."""
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._agglomerate.choose import build_tree
-from .._agglomerate.rules import METHODS, as_method
+from .._agglomerate.rules import METHODS, MethodName, as_method
 from .._diana import divide
 from .._distance.inputs import as_input, count_items, to_source
-from .._distance.metrics import OF_AMOUNTS
+from .._distance.metrics import OF_AMOUNTS, MetricLike
 from .._distance.scale import extent_of
 from .._kmeans import best_labels, centre_rows, independent_streams
 from .._pca.components import elbow, pca
-from .._runtime.arrays import Floats, Ints, as_count, read_only
+from .._runtime.arrays import FloatArray, Floats, IntArray, Ints, as_count, read_only
 from .._runtime.job import Job
-from .._runtime.results import Names, Result, Table, row_names_of
+from .._runtime.results import Result, Table, row_names_of
 from .._tree.cuts import cut
 from .._tree.tree import as_tree
 from .dispersion import ABOUT_MEANS, log_dispersion, within
 from .silhouette import cohesion
+
+Criterion = Literal["elbow", "silhouette", "gap"]
+GapRule = Literal["look_ahead", "one_se", "max"]
 
 _SCORES = {"elbow": "wss", "silhouette": "silhouette", "gap": "gap"}
 # A leap in the gap is at least so many standard errors, and so much in itself, since the errors of
@@ -30,20 +35,37 @@ _LEAP_ERRORS, _LEAP = 3, 0.2
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ChosenK(Result):
-    """The chosen `k`, its `labels` from 1, and the criterion's `scores` at each of `ks`.
+    """The number of clusters that `choose_k` chose, and the curve that it was read from.
 
-    For the gap statistic, `scores` is `expected_log_w` - `log_w`, with standard `errors`.
+    Attributes
+    ----------
+    k : int
+        The chosen number of clusters.
+    criterion : {"elbow", "silhouette", "gap"}
+        What chose it.
+    ks : ndarray of int
+        The numbers that were tried, from 1, or from 2 for the silhouette.
+    scores : ndarray of float
+        At each of `ks`: the within-cluster sum of squares, the mean silhouette width, or the gap,
+        which is `expected_log_w - log_w`.
+    labels : ndarray of int
+        Each row's cluster at `k`, numbered from 1.
+    errors, log_w, expected_log_w : ndarray of float or None
+        For the gap statistic only, at each of `ks`: its standard error, the log of the data's
+        dispersion, and the mean of that over the reference samples.
+    row_names : tuple or None
+        The index of X, if it was a data frame.
     """
 
     k: int
-    criterion: str
-    ks: Ints
-    scores: Floats
-    labels: Ints
-    errors: Floats | None = None
-    log_w: Floats | None = None
-    expected_log_w: Floats | None = None
-    row_names: Names | None = None
+    criterion: Criterion
+    ks: IntArray
+    scores: FloatArray
+    labels: IntArray
+    errors: FloatArray | None = None
+    log_w: FloatArray | None = None
+    expected_log_w: FloatArray | None = None
+    row_names: tuple[Hashable, ...] | None = None
 
     def table(self) -> Table:
         columns: dict[str, Any] = {_SCORES[self.criterion]: self.scores}
@@ -148,18 +170,18 @@ def _require_one_of(name: str, value: Any, choices: Any) -> None:
 
 
 def choose_k(
-    X: Any,
-    criterion: str,
+    X: ArrayLike,
+    criterion: Criterion,
     *,
-    method: str = "ward",
+    method: MethodName | Literal["diana", "kmeans"] = "ward",
     k_max: int = 10,
-    metric: Any = "euclidean",
-    Z: Any = None,
+    metric: MetricLike = "euclidean",
+    Z: ArrayLike | None = None,
     n_refs: int = 50,
-    rule: str = "look_ahead",
-    reference: str | None = None,
-    power: int = 2,
-    rng: Any = None,
+    rule: GapRule = "look_ahead",
+    reference: Literal["pca", "box"] | None = None,
+    power: Literal[1, 2] = 2,
+    rng: int | np.random.Generator | None = None,
     workers: int | None = None,
     progress: bool = False,
     client: Any = None,
@@ -174,10 +196,14 @@ def choose_k(
         The bend in the within-cluster sum of squares, the greatest mean silhouette width, or the
         gap statistic of Tibshirani, Walther and Hastie (2001). The gap statistic refuses metrics of
         counts, shares or presence, such as Bray-Curtis.
-    method, metric
-        A linkage, "diana" or "kmeans", and the metric of both the tree and the criterion. The tree
-        is that of `linkage(pdist(X, metric), method)`. k-means needs Euclidean distance. Under
-        another, a cluster's sum of squares is that of its distances, divided by its size.
+    method : str
+        A linkage, "diana" or "kmeans". The tree is that of `linkage(pdist(X, metric), method)`.
+    k_max : int
+        The greatest number of clusters to try.
+    metric : str or callable
+        The metric of both the tree and the criterion. k-means needs Euclidean or squared Euclidean
+        distance. Under any other, a cluster's sum of squares is that of its distances, divided by
+        its size.
     Z : array-like, optional
         The tree of X under that method, if it is already built.
     n_refs : int
@@ -191,12 +217,30 @@ def choose_k(
         unless the metric is a function and X has no negative value.
     power : {2, 1}
         The power of the distances in the gap's dispersion. R's clusGap defaults to 1.
-    rng, workers, progress, client
-        A seed or Generator, and the options of `linkage`.
+    rng : int or numpy.random.Generator, optional
+        The source of the gap statistic's samples and of the starts of k-means.
+    workers : int, optional
+        The number of threads; by default, one for each usable CPU.
+    progress : bool
+        Whether to show progress bars.
+    client : distributed.Client, optional
+        A Dask cluster for the reference samples and the passes over all pairs.
+
+    Returns
+    -------
+    ChosenK
+        The chosen `k`, the `labels` of that cut, and the criterion's `scores` at each of `ks`.
+
+    Examples
+    --------
+    >>> X = [[0, 1], [1, 0], [1, 1], [8, 9], [9, 8], [9, 9]]
+    >>> chosen = choose_k(X, "silhouette")
+    >>> chosen.k, chosen.labels.tolist()
+    (2, [1, 1, 1, 2, 2, 2])
     """
     _require_one_of("criterion", criterion, _SCORES)
     _require_one_of("method", method, (*METHODS, "diana", "kmeans"))
-    _require_one_of("rule", rule, ("look_ahead", "one_se", "max"))
+    _require_one_of("rule", rule, get_args(GapRule))
     _require_one_of("reference", reference, ("pca", "box", None))
     _require_one_of("power", power, (2, 1))
     (array, metric), job = as_input(X, metric), Job(workers, progress, client)

@@ -1,28 +1,30 @@
 """Two published study designs, each in one call."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._agglomerate.choose import build_tree
-from .._agglomerate.rules import CENTROID, MEDIAN, as_method
+from .._agglomerate.rules import CENTROID, MEDIAN, MethodName, as_method
 from .._compare.concordance import goodman_kruskal_gamma
 from .._compare.correlation import bakers_gamma, tree_correlation
 from .._compare.partitions import fowlkes_mallows
 from .._distance.inputs import to_source
-from .._distance.metrics import canonical
+from .._distance.metrics import MetricLike, canonical
 from .._pca.columns import standardize_for
 from .._pca.components import PCA, pca
-from .._runtime.arrays import Floats, as_count, as_floats, as_table
+from .._runtime.arrays import FloatArray, as_count, as_floats, as_table
 from .._runtime.job import Job
 from .._runtime.results import Names, Result, Table, row_names_of
 from .._tree.cophenetic import correlate
 from .._tree.cuts import cutree
 from .._tree.tree import as_tree
+from .cautions import cluster_sizes
 
-LINKAGES = ("single", "complete", "average", "centroid", "median", "ward")
+LINKAGES: tuple[MethodName, ...] = ("single", "complete", "average", "centroid", "median", "ward")
 METRICS = ("euclidean", "sqeuclidean", "manhattan", "mahalanobis")
 
 
@@ -35,16 +37,29 @@ def _as_list(names: Any, what: str) -> Names:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LinkageComparison(Result):
-    """Cophenetic `correlations`, metrics x methods, and the `trees` by (metric, method)."""
+    """How well each linkage's tree keeps the distances of each metric.
 
-    correlations: Floats
-    metrics: Names
-    methods: Names
-    trees: dict[tuple[Any, str], Floats]
-    row_names: Names | None = None
+    Attributes
+    ----------
+    correlations : ndarray of float
+        Cophenetic correlations, with a row for each metric and a column for each method. One is NaN
+        if its distances or its heights are all equal.
+    metrics, methods : tuple
+        What was compared, in the order given and without repeats.
+    trees : dict
+        The linkage matrix of each (metric, method).
+    row_names : tuple or None
+        The index of X, if it was a data frame.
+    """
+
+    correlations: FloatArray
+    metrics: tuple[MetricLike, ...]
+    methods: tuple[MethodName, ...]
+    trees: dict[tuple[MetricLike, MethodName], FloatArray]
+    row_names: tuple[Hashable, ...] | None = None
 
     @property
-    def best(self) -> tuple[Any, str]:
+    def best(self) -> tuple[MetricLike, MethodName]:
         """The (metric, method) with the highest correlation."""
         scores = np.nan_to_num(self.correlations, nan=-2)
         # The first of those that differ only by rounding.
@@ -59,18 +74,43 @@ class LinkageComparison(Result):
 
 
 def compare_linkages(
-    X: Any,
-    methods: Sequence[str] = LINKAGES,
-    metrics: Sequence[Any] | None = None,
+    X: ArrayLike,
+    methods: MethodName | Sequence[MethodName] = LINKAGES,
+    metrics: MetricLike | Sequence[MetricLike] | None = None,
     *,
     workers: int | None = None,
     progress: bool = False,
 ) -> LinkageComparison:
     """Rank metrics and linkages by cophenetic correlation (Carvalho, Munita and Lapolli 2019).
 
-    X is used as given, so transform or standardise it first. The metrics are by default Euclidean,
-    squared Euclidean, Manhattan and, given two more rows than columns, Mahalanobis. Under any
-    metric but Euclidean, centroid and median are those of R's `hclust`, and ward is its ward.D2.
+    Under any metric but Euclidean, centroid and median are those of R's `hclust`, and ward is its
+    ward.D2.
+
+    Parameters
+    ----------
+    X : array-like or data frame
+        At least 3 observations. They are used as given, so transform or standardise them first.
+    methods : str or sequence of str
+        The linkages; by default single, complete, average, centroid, median and Ward's.
+    metrics : str, callable or sequence of them, optional
+        By default Euclidean, squared Euclidean, Manhattan and, given at least two more rows than
+        columns, Mahalanobis.
+    workers : int, optional
+        The number of threads; by default, one for each usable CPU.
+    progress : bool
+        Whether to show a bar that counts the trees.
+
+    Returns
+    -------
+    LinkageComparison
+        The `correlations`, the `trees`, and the `best` pair of metric and method.
+
+    Examples
+    --------
+    >>> X = [[0, 1], [1, 0], [1, 1], [8, 9], [9, 8], [9, 9]]
+    >>> ranking = compare_linkages(X, ["single", "average"], ["euclidean"])
+    >>> ranking.best
+    ('euclidean', 'average')
     """
     rows, job = as_table(X, min_rows=3), Job(workers)
     if metrics is None:
@@ -93,12 +133,44 @@ def compare_linkages(
     return LinkageComparison(correlations, metrics, methods, trees, row_names_of(X))
 
 
+def best_usable(
+    comparison: LinkageComparison, usable: Callable[[Any, Any], bool]
+) -> tuple[MetricLike, MethodName]:
+    """The (metric, method) with the highest correlation, among those `usable(method, metric)`."""
+    scores = {
+        (metric, method): np.nan_to_num(comparison.correlations[i, j], nan=-1)
+        for i, metric in enumerate(comparison.metrics)
+        for j, method in enumerate(comparison.methods)
+        if usable(method, metric)
+    }
+    return max(scores, key=scores.__getitem__)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class LinkageEffect(Result):
-    """One linkage's tree on all variables (`full`) against its tree on the components (`pca`)."""
+    """One linkage's tree on all variables (`full`) against its tree on the components (`pca`).
 
-    full_tree: Floats
-    pca_tree: Floats
+    Attributes
+    ----------
+    full_tree, pca_tree : ndarray of float
+        The two linkage matrices.
+    cophenetic_full, cophenetic_pca : float
+        Each tree's cophenetic correlation with the distances that it was built from.
+    pca_vs_full_distances : float
+        The cophenetic correlation of `pca_tree` with the distances on all variables.
+    tree_correlation : float
+        Pearson's correlation of the two trees' cophenetic distances.
+    bakers_gamma, goodman_kruskal_gamma : float
+        How well the trees agree on the order in which pairs of rows merge.
+    fowlkes_mallows : float
+        How well their cuts into k clusters agree. It can be 1 merely because both split off the
+        same outliers, so read it beside the sizes.
+    sizes_full, sizes_pca : tuple of int
+        The sizes of the clusters of those cuts.
+    """
+
+    full_tree: FloatArray
+    pca_tree: FloatArray
     cophenetic_full: float
     cophenetic_pca: float
     pca_vs_full_distances: float
@@ -119,18 +191,32 @@ _MEASURES = [field.name for field in fields(LinkageEffect) if not field.name.end
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PCAEffect(Result):
-    """`effects[method]`, or just `result[method]`, holds each linkage's trees and scores."""
+    """What clustering on principal components does to each linkage's tree.
 
-    effects: dict[str, LinkageEffect]
+    Attributes
+    ----------
+    effects : dict
+        A `LinkageEffect` for each method. `result[method]` is short for `result.effects[method]`.
+    pca : PCA
+        The analysis that gave the components.
+    n_components : int
+        How many of them were clustered on.
+    k : int
+        The number of clusters that each tree was cut into.
+    row_names : tuple or None
+        The index of X, if it was a data frame.
+    """
+
+    effects: dict[MethodName, LinkageEffect]
     pca: PCA
     n_components: int
     k: int
-    row_names: Names | None = None
+    row_names: tuple[Hashable, ...] | None = None
 
-    def __getitem__(self, method: str) -> LinkageEffect:
+    def __getitem__(self, method: MethodName) -> LinkageEffect:
         return self.effects[method]
 
-    def __iter__(self) -> Iterator[str]:
+    def __iter__(self) -> Iterator[MethodName]:
         return iter(self.effects)
 
     def table(self) -> Table:
@@ -143,22 +229,50 @@ class PCAEffect(Result):
 
 
 def pca_effect(
-    X: Any,
+    X: ArrayLike,
     *,
     k: int = 3,
-    rule: str | int = "variance",
+    rule: Literal["variance", "mean", "kaiser", "elbow"] | int = "variance",
     threshold: float = 0.8,
-    methods: Sequence[str] = LINKAGES,
+    methods: MethodName | Sequence[MethodName] = LINKAGES,
     scale: bool = True,
     workers: int | None = None,
     progress: bool = False,
 ) -> PCAEffect:
     """Measure how clustering on principal components changes each linkage's tree.
 
-    This is the design of Sigma J Eng Nat Sci 43(5), 2025. Variables are standardised, unless
-    `scale` is false. `rule` and `threshold` go to `PCA.choose`; `rule` may also be a number of
-    components. Read the Fowlkes-Mallows index beside the cluster sizes: 1 can mean only that both
-    trees split off the same outliers.
+    This is the design of Sigma J Eng Nat Sci 43(5), 2025. All distances are Euclidean.
+
+    Parameters
+    ----------
+    X : array-like or data frame
+        At least 3 observations.
+    k : int
+        The number of clusters at which the trees' cuts are compared.
+    rule : {"variance", "mean", "kaiser", "elbow"} or int
+        How `PCA.choose` picks the number of components, or that number itself.
+    threshold : float
+        The share of the variance that the "variance" rule must exceed.
+    methods : str or sequence of str
+        The linkages; by default single, complete, average, centroid, median and Ward's.
+    scale : bool
+        Whether to standardise the variables first.
+    workers : int, optional
+        The number of threads; by default, one for each usable CPU.
+    progress : bool
+        Whether to show a bar that counts the linkages.
+
+    Returns
+    -------
+    PCAEffect
+        For each method, its two trees and the measures of their agreement.
+
+    Examples
+    --------
+    >>> X = [[0, 1], [1, 0], [1, 1], [8, 9], [9, 8], [9, 9]]
+    >>> effect = pca_effect(X, k=2)
+    >>> effect.n_components, effect["ward"].fowlkes_mallows, effect["ward"].sizes_pca
+    (1, 1.0, (3, 3))
     """
     n, job = len(as_table(X, min_rows=3)), Job(workers)
     k, fit = as_count(k, "k", 2, n - 1), pca(X, scale=scale)
@@ -187,7 +301,7 @@ def pca_effect(
                 bakers_gamma(full, reduced),
                 goodman_kruskal_gamma(full, reduced),
                 fowlkes_mallows(*cuts),
-                *(tuple(np.bincount(labels)[1:].tolist()) for labels in cuts),
+                *(tuple(cluster_sizes(labels)) for labels in cuts),
             )
             bar.update(1)
     return PCAEffect(effects, fit, kept, k, row_names_of(X))

@@ -1,17 +1,31 @@
-"""SciPy's `dendrogram`: which links are shown, where they lie, and their colours and labels."""
+"""The layout of SciPy's dendrogram: which links are shown, where, and their colours and labels."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._runtime.arrays import Floats, Ints, as_floats
+from .._runtime.arrays import Floats, Ints
 from .tree import Layout, Tree, as_tree, flip, lay_out
 
 SPACING = 10.0  # leaf k lies at (k + 1/2) * SPACING
 
-_DEFAULT_PALETTE = tuple(f"C{k}" for k in range(1, 10))
-_palette = _DEFAULT_PALETTE
+
+class Coloring(NamedTuple):
+    palette: tuple[str, ...]  # for the clusters below the threshold, in turn
+    threshold: float
+    above: str
+    by_node: Callable[[int], str] | None  # overrides the rest
+
+
+class Links(NamedTuple):
+    """The links in post-order, and the leaves from left to right."""
+
+    icoord: Floats  # each link's four corners, along the leaves
+    dcoord: Floats  # and in height
+    colors: list[str]
+    leaves: Ints
+    leaf_colors: list[str | None]
 
 
 class View(NamedTuple):
@@ -19,26 +33,6 @@ class View(NamedTuple):
 
     tree: Tree
     ids: Ints  # by node: its id in the whole tree
-
-
-def set_link_color_palette(palette: list[str] | tuple[str, ...] | None) -> None:
-    """Set the colours that `dendrogram` cycles through below its threshold, for all later calls.
-
-    Parameters
-    ----------
-    palette : list or tuple of str, or None
-        Matplotlib colours. None restores the default, "C1" to "C9".
-    """
-    global _palette
-    if palette is None:
-        palette = _DEFAULT_PALETTE
-    if not isinstance(palette, list | tuple):
-        raise TypeError("palette must be a list or tuple")
-    if not all(isinstance(color, str) for color in palette):
-        raise TypeError("all palette list elements must be color strings")
-    if not palette:
-        raise ValueError("palette must hold at least one color")
-    _palette = tuple(palette)
 
 
 def _shown_rows(tree: Tree, mode: str | None, p: int) -> Ints:
@@ -90,9 +84,10 @@ def _corners(tree: Tree, layout: Layout) -> tuple[Floats, Floats]:
     return np.array(middles)[nodes], heights
 
 
-def _threshold_colors(tree: Tree, layout: Layout, threshold: float, above: Any, rows: Ints) -> Any:
+def _threshold_colors(tree: Tree, layout: Layout, coloring: Coloring, rows: Ints) -> list[str]:
     """From left to right, each run of links below the threshold takes the palette's next colour."""
-    colors, across = [*_palette, above], layout.gap[:-1]
+    colors, threshold = [*coloring.palette, coloring.above], coloring.threshold
+    across = layout.gap[:-1]
     below = ~(tree.height[across] >= threshold) & (not threshold <= 0)
     starts = below.copy()
     starts[1:] &= ~below[:-1]
@@ -111,24 +106,24 @@ def _leaf_links(icoord: Floats, dcoord: Floats) -> list[int]:
     return last.tolist()
 
 
-def _links(
-    view: View, threshold: float, above: Any, color_of: Callable[[int], str] | None
-) -> tuple[Floats, Floats, list[Any], Ints]:
-    """Both coordinates and the colours of the links in post-order, and the ids of the leaves."""
+def _links(view: View, coloring: Coloring) -> Links:
     tree, ids = view
     n, layout = tree.n, lay_out(tree)
     rows = (layout.first[n:] + tree.size[n:]).argsort(kind="stable")
     icoord, dcoord = _corners(tree, layout)
-    if color_of is None:
-        colors = _threshold_colors(tree, layout, threshold, above, rows)
+    if coloring.by_node is None:
+        colors = _threshold_colors(tree, layout, coloring, rows)
     else:
-        colors = [color_of(node) for node in ids[n + rows].tolist()]
+        colors = [coloring.by_node(node) for node in ids[n + rows].tolist()]
         if not all(isinstance(color, str) for color in colors):
             raise TypeError("link_color_func must return a matplotlib color string!")
-    return icoord[rows], dcoord[rows], colors, ids[layout.order]
+    icoord, dcoord = icoord[rows], dcoord[rows]
+    leaf_colors: list[str | None] = [colors[link] for link in _leaf_links(icoord, dcoord)]
+    return Links(icoord, dcoord, colors, ids[layout.order], leaf_colors)
 
 
-def _leaf_texts(tree: Tree, leaves: list[int], labels: Any, show_counts: bool) -> list[Any]:
+def leaf_texts(tree: Tree, leaves: list[int], labels: Any, show_counts: bool) -> list[Any]:
+    """An observation's label or else its id, and for a contracted cluster its size."""
     n = tree.n
     if labels is None:
         name: Callable[[int], Any] = str
@@ -137,7 +132,7 @@ def _leaf_texts(tree: Tree, leaves: list[int], labels: Any, show_counts: bool) -
     return [name(v) if v < n else f"({tree.size[v]})" if show_counts else "" for v in leaves]
 
 
-def _contracted_merges(tree: Tree, leaves: Ints) -> Floats:
+def contracted_merges(tree: Tree, leaves: Ints) -> Floats:
     """The place and height of each merge that is hidden strictly inside a leaf of the drawing."""
     n, first = tree.n, lay_out(tree).first
     by_start = first[leaves].argsort()
@@ -146,122 +141,19 @@ def _contracted_merges(tree: Tree, leaves: Ints) -> Floats:
     return np.column_stack(((position[hidden] + 0.5) * SPACING, tree.height[hidden]))
 
 
-def dendrogram(
-    Z: Any,
-    p: int = 30,
-    truncate_mode: str | None = None,
-    color_threshold: float | str | None = None,
-    get_leaves: bool = True,
-    orientation: str = "top",
-    labels: Any = None,
-    count_sort: bool | str = False,
-    distance_sort: bool | str = False,
-    show_leaf_counts: bool = True,
-    no_plot: bool = False,
-    no_labels: bool = False,
-    leaf_font_size: float | None = None,
-    leaf_rotation: float | None = None,
-    leaf_label_func: Callable[[int], Any] | None = None,
-    show_contracted: bool = False,
-    link_color_func: Callable[[int], str] | None = None,
-    ax: Any = None,
-    above_threshold_color: str = "C0",
-) -> dict[str, Any]:
-    """Lay out a tree as SciPy does, and draw it with matplotlib.
-
-    Parameters
-    ----------
-    Z : array-like
-        A linkage matrix.
-    p, truncate_mode : int, str
-        Show only `p` leaves, the clusters that the last merges join ("lastp"), or only `p` levels
-        of merges below the root ("level").
-    color_threshold : float, optional
-        Each cluster below this height gets a colour of its own. By default, 0.7 of the greatest.
-    get_leaves : bool
-        If false, "leaves" is None.
-    orientation : {"top", "bottom", "left", "right"}
-        Where the root is.
-    labels : sequence, optional
-        A name for each observation. Above 1,000 leaves, only as many are drawn as fit on the
-        axis, and zooming in shows the others.
-    count_sort, distance_sort : bool or {"ascending", "descending"}
-        Order each merge's children by size, or else by height. True is "ascending".
-    show_leaf_counts : bool
-        Label a contracted cluster with its size.
-    no_plot : bool
-        Only compute the result, which needs no matplotlib.
-    no_labels : bool
-        Draw no labels.
-    leaf_font_size, leaf_rotation : float, optional
-        In points and degrees. By default they follow the number of leaves.
-    leaf_label_func, link_color_func : callable, optional
-        Given a node's id, return its label, or the colour of its link.
-    show_contracted : bool
-        Mark the heights of the merges inside contracted clusters.
-    ax : matplotlib.axes.Axes, optional
-        By default, the current axes.
-    above_threshold_color : str
-        The colour of the links at or above the threshold.
-
-    Returns
-    -------
-    dict
-        For each link, its corners along the leaves ("icoord") and in height ("dcoord"), and its
-        colour ("color_list"). For each leaf from left to right, its label ("ivl"), id ("leaves")
-        and colour ("leaves_color_list").
-
-    Examples
-    --------
-    >>> dendrogram([[1, 2, 1, 2], [3, 0, 4, 3]], labels="abc", no_plot=True)["ivl"]
-    ['b', 'c', 'a']
-    """
-    if orientation not in ("top", "left", "bottom", "right"):
-        raise ValueError("orientation must be one of 'top', 'left', 'bottom', or 'right'")
-    matrix = as_floats(Z, "Z")
-    if labels is not None and matrix.ndim == 2 and len(labels) != len(matrix) + 1:
-        raise ValueError(
-            "Dimensions of Z and labels must be consistent. "
-            f"The tree has {len(matrix) + 1} leaves, but there are {len(labels)} labels."
-        )
-    tree = as_tree(matrix)
-    if not isinstance(p, int | float | np.integer | np.floating):
-        raise TypeError("The second argument must be a number")
-    if truncate_mode not in (None, "none", "lastp", "level", "mtica"):
-        raise ValueError(f"Invalid truncation mode {truncate_mode!r}: use 'lastp' or 'level'.")
-    highest = tree.height.max()
-    threshold: Any = 0.7 * highest if color_threshold in (None, "default") else color_threshold
-
-    rows = _shown_rows(tree, truncate_mode, int(p))
-    if len(rows):
-        view = _truncate(tree, rows)
-        view = view._replace(tree=_sort_children(view, tree, count_sort, distance_sort))
-        icoord, dcoord, colors, ids = _links(
-            view, threshold, above_threshold_color, link_color_func
-        )
-        leaf_colors = [colors[link] for link in _leaf_links(icoord, dcoord)]
-    else:  # the root is the only leaf
-        icoord = dcoord = np.empty((0, 4))
-        colors, leaf_colors, ids = [], [None], np.array([2 * tree.n - 2])
-    leaves = ids.tolist()
-    if leaf_label_func:
-        texts = [leaf_label_func(leaf) for leaf in leaves]
-    else:
-        texts = _leaf_texts(tree, leaves, labels, show_leaf_counts)
-
-    if not no_plot:
-        from .drawing import Canvas
-
-        canvas = Canvas(ax, orientation, len(leaves) * SPACING, highest)
-        canvas.draw_links(icoord, dcoord, colors, above_threshold_color)
-        canvas.label_leaves([] if no_labels else texts, leaf_font_size, leaf_rotation)
-        if show_contracted:
-            canvas.mark(_contracted_merges(tree, ids))
-    return {
-        "icoord": icoord.tolist(),
-        "dcoord": dcoord.tolist(),
-        "ivl": texts,
-        "leaves": leaves if get_leaves else None,
-        "color_list": colors,
-        "leaves_color_list": leaf_colors,
-    }
+def lay_out_links(
+    tree: Tree,
+    *,
+    truncate_mode: str | None,
+    p: int,
+    count_sort: bool | str,
+    distance_sort: bool | str,
+    coloring: Coloring,
+) -> Links:
+    """Place and colour the links that are shown. The options are those of `dendrogram`."""
+    rows = _shown_rows(tree, truncate_mode, p)
+    if not len(rows):  # the root is the only leaf
+        return Links(np.empty((0, 4)), np.empty((0, 4)), [], np.array([2 * tree.n - 2]), [None])
+    view = _truncate(tree, rows)
+    view = view._replace(tree=_sort_children(view, tree, count_sort, distance_sort))
+    return _links(view, coloring)

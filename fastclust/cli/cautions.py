@@ -3,15 +3,11 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import numpy as np
-
+from .._analysis.cautions import can_miss_groups, rows_split_off, search_ended_early
 from .._analysis.choose_k import ChosenK
-from .._analysis.structure import Structure, only_splits_off
+from .._analysis.structure import Structure
 from .._runtime.arrays import Ints
 from .messages import count, listing
-
-K_MAX = 10
-_FEW_ROWS = 15
 
 _NO_GROUPS = {
     Structure.NOISE: (
@@ -30,7 +26,7 @@ def no_groups(structure: Structure | None, n: int) -> str:
     """The caution that comes before any other, or nothing if it does not apply."""
     if structure is None or structure is Structure.GROUPS:
         return ""
-    few = f" With only {n} rows, even real groups can be missed." if n < _FEW_ROWS else ""
+    few = f" With only {n} rows, even real groups can be missed." if can_miss_groups(n) else ""
     return _NO_GROUPS[structure] + few
 
 
@@ -38,18 +34,15 @@ def about_the_cut(
     labels: Ints, name_of: Callable[[int], Any], chosen: ChosenK | None
 ) -> Iterator[str]:
     """`chosen` is the search that gave the labels, unless the user said where to cut."""
-    sizes = np.bincount(labels)[1:]
-    if only_splits_off(sizes.tolist()):
-        apart = np.flatnonzero(labels != sizes.argmax() + 1)
-        names = listing([name_of(row) for row in apart[:6].tolist()], 6, len(apart))
+    if apart := rows_split_off(labels):
+        names = listing([name_of(row) for row in apart[:6]], 6, len(apart))
         yield (
             f"This cut only splits {count(len(apart), 'outlying row')} ({names}) from the rest, "
             "which is no evidence of groups among the others. To look for those, leave these rows "
             "out or ask for more clusters."
         )
-    # No larger k can beat a silhouette of 1, or exist if there are no more rows.
-    if chosen and chosen.k == K_MAX < len(labels) - 1 and chosen.scores.max() < 1:
+    if chosen and search_ended_early(chosen, len(labels)):
         yield (
-            f"The silhouette is greatest at {K_MAX} clusters, the last number tried, so that is "
+            f"The silhouette is greatest at {chosen.k} clusters, the last number tried, so that is "
             "only where the search ended. A larger number, given with -k, may fit better."
         )

@@ -1,8 +1,8 @@
 """The `cluster` command."""
 
 import io
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -100,14 +100,8 @@ def _encode_linkage(path: Path, Z: Floats) -> bytes:
 
 
 def _draw(path: Path, Z: Floats, data: Data, k: int | None, height: float | None) -> bytes:
-    import matplotlib
-
-    matplotlib.use("Agg")
-    from matplotlib import pyplot
-
     from ..plot import dendrogram
+    from ..plot._saving import to_bytes
 
-    figure: Any = dendrogram(Z, k=k, height=height, labels=data.names.to_pylist()).figure
-    figure.savefig(buffer := io.BytesIO(), format=path.suffix[1:].lower(), dpi=150)
-    pyplot.close(figure)
-    return buffer.getvalue()
+    draw = partial(dendrogram, Z, k=k, height=height, labels=data.names.to_pylist())
+    return to_bytes(draw, path.suffix[1:].lower())

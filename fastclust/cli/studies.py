@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 
 import fastclust
 
+from .._agglomerate.rules import MethodName
+from .._analysis.studies import best_usable
 from .._runtime.results import Table
 from .messages import count, printable, say
 from .outputs import STDOUT, check_targets, encode_table, write
@@ -44,13 +45,7 @@ def compare(how: Reading, *, output: Path | None) -> None:
     with naming_rows(data):
         result = fastclust.compare_linkages(data.values, progress=show_progress())
     _show(result.table(), targets)
-    usable = {
-        (method, metric): np.nan_to_num(result.correlations[i, j], nan=-1)
-        for i, metric in enumerate(result.metrics)
-        for j, method in enumerate(result.methods)
-        if can_combine(method, metric)
-    }
-    method, metric = max(usable, key=usable.__getitem__)
+    metric, method = best_usable(result, can_combine)
     say(
         "The nearer to 1, the better a tree keeps the distances. The best that `fastclust cluster` "
         f"offers is --method {method} --metric {metric}."
@@ -84,7 +79,7 @@ def pca(how: Reading, *, output: Path | None, scores: Path | None, loadings: Pat
             write(path, encode_table(path, [names, *zip(summary.rows, values.T)]))
 
 
-def report(how: Reading, *, output: Path, k: int | None, method: str, metric: str) -> None:
+def report(how: Reading, *, output: Path, k: int | None, method: MethodName, metric: str) -> None:
     check_targets(how.file, {"-o": output})
     check_pairing(method, metric)
     data, scale = read_unscaled(how, metric)
@@ -94,7 +89,7 @@ def report(how: Reading, *, output: Path, k: int | None, method: str, metric: st
 
     import pandas
 
-    from .._tree.fonts import families_for
+    from ..plot._fonts import families_for
     from .report import render
 
     index = pandas.Index(data.names.to_pylist(), name=data.label)

@@ -1,10 +1,9 @@
 """Box plots that name the outliers."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
+from numpy.typing import ArrayLike
 
 from .._analysis.varying import standardize_varying
 from .._runtime.arrays import as_count, as_table
@@ -17,7 +16,7 @@ _HALF = 0.2  # of a box's thickness
 _MOST_NAMED = 150  # in the whole plot
 
 
-def boxplots(X: Any, *, scale: bool = True, most: int = 3, ax: Axes | None = None) -> Axes:
+def boxplots(X: ArrayLike, *, scale: bool = True, most: int = 3, ax: Axes | None = None) -> Axes:
     """Draw a box for each column, and name the rows more than 1.5 box lengths outside it.
 
     Parameters
@@ -29,7 +28,22 @@ def boxplots(X: Any, *, scale: bool = True, most: int = 3, ax: Axes | None = Non
     most : int
         How many outliers to name in each column, farthest first, where there is room.
     ax : Axes, optional
-        Where to draw.
+        Where to draw. By default, a new figure that grows with the number of columns, so that
+        each has room for its name.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes of the boxes, with the first column at the top.
+
+    Examples
+    --------
+    >>> from matplotlib import pyplot
+    >>> X = [[1, 5], [2, 6], [3, 7], [4, 8], [50, 9]]
+    >>> ax = boxplots(X)
+    >>> [text.get_text() for text in ax.texts]  # the outlier is row 4
+    ['4']
+    >>> pyplot.close(ax.figure)
     """
     table, most = standardize_varying(X) if scale else as_table(X), as_count(most, "most", 0)
     (n, p), given = table.shape, names_of(X)

@@ -1,5 +1,6 @@
 """Pictures of a principal component analysis."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,21 @@ def scree(fit: PCA, *, threshold: float = 0.8, ax: Axes | None = None) -> Axes:
         The share that the variance rule must exceed.
     ax : Axes, optional
         Where to draw.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes of the bars, on which component i lies at position i, from 1.
+
+    Examples
+    --------
+    >>> import fastclust as fc
+    >>> from matplotlib import pyplot
+    >>> X = [[0, 1], [1, 0], [1, 1], [8, 9], [9, 8], [9, 9]]
+    >>> ax = scree(fc.pca(X), threshold=0.9)
+    >>> ax.get_legend().get_texts()[1].get_text()
+    'Over 90% in all: keep 1'
+    >>> pyplot.close(ax.figure)
     """
     rules = {
         "variance": (f"Over {100 * threshold:g}% in all", ORANGE, "v"),
@@ -74,7 +90,7 @@ def scree(fit: PCA, *, threshold: float = 0.8, ax: Axes | None = None) -> Axes:
 
 def biplot(
     fit: PCA,
-    clusters: Any = None,
+    clusters: Collection[object] | None = None,
     *,
     components: tuple[int, int] = (1, 2),
     ax: Axes | None = None,
@@ -94,6 +110,21 @@ def biplot(
         Which two to draw, counted from 1.
     ax : Axes, optional
         Where to draw.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes of the scores, which have the same scale in both directions.
+
+    Examples
+    --------
+    >>> import fastclust as fc
+    >>> from matplotlib import pyplot
+    >>> X = [[0, 1], [1, 0], [1, 1], [8, 9], [9, 8], [9, 9]]
+    >>> ax = biplot(fc.pca(X), clusters=[1, 1, 1, 2, 2, 2])
+    >>> ax.get_xlabel()
+    'PC1 (99.0%)'
+    >>> pyplot.close(ax.figure)
     """
     if len(fit.sdev) < 2:
         raise ValueError("A biplot needs two components, but the PCA has only one.")

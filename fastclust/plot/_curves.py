@@ -39,6 +39,21 @@ def silhouette(result: Silhouette, *, ax: Axes | None = None) -> Axes:
         What `fastclust.silhouette` returned.
     ax : Axes, optional
         Where to draw.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes of the bars, with the first cluster at the top.
+
+    Examples
+    --------
+    >>> import fastclust as fc
+    >>> from matplotlib import pyplot
+    >>> X = [[0, 1], [1, 0], [1, 1], [8, 9], [9, 8], [9, 9]]
+    >>> ax = silhouette(fc.silhouette(X, [1, 1, 1, 2, 2, 2]))
+    >>> ax.get_xlabel()
+    'Silhouette width (dashed: the mean, 0.90)'
+    >>> pyplot.close(ax.figure)
     """
     n = len(result.widths)
     names, (clusters, codes, sizes) = as_names(result.row_names, n), groups_of(result.labels)
@@ -72,6 +87,21 @@ def k_curve(result: ChosenK, *, ax: Axes | None = None) -> Axes:
         What `choose_k` returned. The gap statistic has bars of one standard error.
     ax : Axes, optional
         Where to draw.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes of the curve, whose title gives the chosen k.
+
+    Examples
+    --------
+    >>> import fastclust as fc
+    >>> from matplotlib import pyplot
+    >>> X = [[0, 1], [1, 0], [1, 1], [8, 9], [9, 8], [9, 9]]
+    >>> ax = k_curve(fc.choose_k(X, "silhouette"))
+    >>> ax.get_title()
+    'Silhouette: k = 2'
+    >>> pyplot.close(ax.figure)
     """
     ax = axes_or_new(ax, 4.4, 3.3)
     scores = np.where(np.isfinite(result.scores), result.scores, np.nan)  # equal rows: no gap
@@ -94,6 +124,21 @@ def bk_curve(result: BkCurve, *, ax: Axes | None = None) -> Axes:
         What `fastclust.bk_curve` returned. Above 200 leaves, k is on a logarithmic scale.
     ax : Axes, optional
         Where to draw.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes of the curve and its band.
+
+    Examples
+    --------
+    >>> import fastclust as fc
+    >>> from matplotlib import pyplot
+    >>> X = [[0, 1], [1, 0], [1, 1], [8, 9], [9, 8], [9, 9]]
+    >>> ax = bk_curve(fc.bk_curve(fc.single(X), fc.ward(X)))
+    >>> ax.lines[0].get_xdata().tolist()
+    [2, 3, 4, 5]
+    >>> pyplot.close(ax.figure)
     """
     if not (count := len(result.k)):
         raise ValueError("A Bk curve needs trees of at least 3 leaves.")

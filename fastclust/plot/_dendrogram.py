@@ -1,9 +1,11 @@
 """The dendrogram, coloured by a cut."""
 
-from typing import Any
+from collections.abc import Collection
+from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 
 from .._runtime.arrays import Ints
 from .._tree.tree import Tree, as_tree, lay_out
@@ -21,12 +23,12 @@ def _level_between(tree: Tree, joined: Ints) -> float | None:
 
 
 def dendrogram(
-    Z: Any,
+    Z: ArrayLike,
     *,
     k: int | None = None,
     height: float | None = None,
-    labels: Any = None,
-    orientation: str = "top",
+    labels: Collection[object] | None = None,
+    orientation: Literal["top", "left", "right"] = "top",
     ax: Axes | None = None,
 ) -> Axes:
     """Draw a tree, coloured by a cut. Subtrees too narrow to see become wedges.
@@ -35,9 +37,11 @@ def dendrogram(
     ----------
     Z : array-like
         A linkage matrix.
-    k, height : optional
-        Cut into `k` clusters or at `height`, as `cutree` does, and with its numbering. A dashed
-        line marks the cut, unless ties or reversals leave no height that gives `k` clusters.
+    k : int, optional
+        Cut into this many clusters, as `cutree` does, and with its numbering. A dashed line marks
+        the cut, unless ties or reversals leave no height that gives `k` clusters.
+    height : float, optional
+        Cut at this height instead.
     labels : sequence, optional
         The leaves' names, in the order of the rows that were clustered.
     orientation : {"top", "left", "right"}
@@ -47,7 +51,18 @@ def dendrogram(
 
     Returns
     -------
-    Axes
+    matplotlib.axes.Axes
+        The axes of the tree, on which leaf i of the order lies at position i.
+
+    Examples
+    --------
+    >>> import fastclust as fc
+    >>> from matplotlib import pyplot
+    >>> X = [[0, 1], [1, 0], [1, 1], [8, 9], [9, 8], [9, 9]]
+    >>> ax = dendrogram(fc.linkage(X, "ward"), k=2, labels=list("abcdef"))
+    >>> [text.get_text() for text in ax.get_legend().get_texts()]
+    ['Cluster 1 (n = 3)', 'Cluster 2 (n = 3)']
+    >>> pyplot.close(ax.figure)
     """
     if orientation not in ORIENTATIONS:
         raise ValueError(f"orientation must be one of {ORIENTATIONS}, not {orientation!r}.")

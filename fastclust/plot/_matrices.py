@@ -1,15 +1,18 @@
 """Tables as shaded cells: the values, the distances between rows, the correlations of columns."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 
 from .._agglomerate.linkage import linkage
+from .._agglomerate.rules import MethodName
 from .._analysis.varying import standardize_varying
 from .._distance.blocks import whole_rows
 from .._distance.inputs import as_input, count_items, to_source
-from .._distance.metrics import OF_AMOUNTS, canonical
+from .._distance.metrics import OF_AMOUNTS, MetricLike, canonical
 from .._pca.columns import standardize
 from .._runtime.arrays import Floats, as_table
 from .._runtime.job import Job
@@ -52,22 +55,22 @@ def _square(
     return ax
 
 
-def _tree_of_rows(rows: Floats, scale: bool, method: str | None, metric: Any) -> Floats:
+def _tree_of_rows(rows: Floats, scale: bool, method: MethodName | None, metric: Any) -> Floats:
     metric = canonical(metric)
     # Nothing says that a function is defined on standardised values, and distances must stay so.
     if scale and not (callable(metric) or metric in OF_AMOUNTS or metric == "precomputed"):
         rows = standardize_varying(rows, metric)
-    default = "ward" if metric == "euclidean" else "average"
+    default: MethodName = "ward" if metric == "euclidean" else "average"
     return linkage(rows, default if method is None else method, metric)
 
 
 def heatmap(
-    X: Any,
-    Z: Any = None,
+    X: ArrayLike,
+    Z: ArrayLike | None = None,
     *,
     k: int | None = None,
-    method: str | None = None,
-    metric: Any = "euclidean",
+    method: MethodName | None = None,
+    metric: MetricLike = "euclidean",
     scale: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
@@ -91,6 +94,20 @@ def heatmap(
         Whether to show standardised columns. A constant column is shown as 0.
     ax : Axes, optional
         The subplot to divide. It becomes the panel of cells, and is returned.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The panel of cells.
+
+    Examples
+    --------
+    >>> from matplotlib import pyplot
+    >>> X = [[0, 1], [1, 0], [1, 1], [8, 9], [9, 8], [9, 9]]
+    >>> ax = heatmap(X, k=2)
+    >>> ax.images[0].get_array().shape
+    (6, 2)
+    >>> pyplot.close(ax.figure)
     """
     values = as_table(X, min_rows=2)
     table = standardize_varying(values) if scale else values
@@ -136,20 +153,41 @@ def heatmap(
 
 
 def distance_matrix(
-    y: Any, Z: Any = None, *, metric: Any = "euclidean", labels: Any = None, ax: Axes | None = None
+    y: ArrayLike,
+    Z: ArrayLike | None = None,
+    *,
+    metric: MetricLike = "euclidean",
+    labels: Collection[object] | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Shade the distances between rows in a tree's order, so that clusters are dark squares.
 
     Parameters
     ----------
-    y, metric
+    y : array-like or data frame
         Observations or distances, as for `linkage`. Above 600 rows, 600 are shown, evenly spaced.
     Z : array-like, optional
         The tree that orders the rows; by default, average linkage.
+    metric : str or callable
+        The distance between observations, as for `linkage`.
     labels : sequence, optional
         The rows' names; by default, a data frame's index.
     ax : Axes, optional
         Where to draw.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes of the cells. The colour bar is beside them.
+
+    Examples
+    --------
+    >>> from matplotlib import pyplot
+    >>> X = [[0, 1], [1, 0], [1, 1], [8, 9], [9, 8], [9, 9]]
+    >>> ax = distance_matrix(X, metric="manhattan")
+    >>> float(ax.images[0].get_array().max())
+    17.0
+    >>> pyplot.close(ax.figure)
     """
     array, metric = as_input(y, metric)
     n, source = count_items(array), to_source(array, metric, Job())
@@ -164,7 +202,7 @@ def distance_matrix(
     return ax
 
 
-def correlation_matrix(X: Any, *, reorder: bool = True, ax: Axes | None = None) -> Axes:
+def correlation_matrix(X: ArrayLike, *, reorder: bool = True, ax: Axes | None = None) -> Axes:
     """Shade Pearson's correlations between columns, and write them out for up to 15 columns.
 
     Parameters
@@ -175,6 +213,20 @@ def correlation_matrix(X: Any, *, reorder: bool = True, ax: Axes | None = None) 
         Whether to put columns that are correlated, with either sign, side by side.
     ax : Axes, optional
         Where to draw.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes of the cells, whose colours always span -1 to 1.
+
+    Examples
+    --------
+    >>> from matplotlib import pyplot
+    >>> X = [[0, 1], [1, 0], [1, 1], [8, 9], [9, 8], [9, 9]]
+    >>> ax = correlation_matrix(X)
+    >>> [text.get_text() for text in ax.texts]
+    ['1.00', '0.98', '0.98', '1.00']
+    >>> pyplot.close(ax.figure)
     """
     table = as_table(standardize(X))
     n, p = table.shape

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import FuncFormatter, Locator
+from matplotlib.ticker import FuncFormatter
 
-from .._tree.fonts import families_for
+from ._fonts import families_for
+from ._ticks import NameTicks, length_in_points
 
 MOST_NAMES = 120  # a new figure grows to hold this many
 _LONGEST = 40  # characters
@@ -68,36 +69,16 @@ def inches_across(names: Sequence[Any]) -> float:
     return 0.075 * max(letters_wide(plain(name)) for name in names)
 
 
-def _points(axis: Any) -> float:
-    box = axis.axes.bbox
-    return (box.width if axis.axis_name == "x" else box.height) * 72 / axis.figure.dpi
-
-
-class _WhatFits(Locator):
-    """Asked at every draw, so that names follow the layout, and appear on zooming in."""
-
-    def __init__(self, count: int, size: float) -> None:
-        self.count, self.size = count, size
-
-    def __call__(self) -> Any:
-        assert self.axis is not None
-        low, high = sorted(self.axis.get_view_interval())
-        step = math.ceil(_PITCH * self.size * (high - low) / max(_points(self.axis), 1))
-        if step > 3:  # a scattering of names would say nothing
-            return []
-        return np.arange(max(math.ceil(low), 0), min(math.floor(high) + 1, self.count), step)
-
-
 def name_ticks(axis: Axis, names: Sequence[Any], order: Any = None) -> None:
     """Write names[order[i]] at position i, in the largest type that fits."""
-    count = len(names)
+    count, points = len(names), length_in_points(axis)
     order = range(count) if order is None else order
-    size = float(np.clip(0.9 * _points(axis) / (_PITCH * count), 5, 9))
-    axis.set_major_locator(_WhatFits(count, size))
+    size = float(np.clip(0.9 * points / (_PITCH * count), 5, 9))
+    axis.set_major_locator(NameTicks(count, _PITCH * size))
     axis.set_major_formatter(
         FuncFormatter(lambda at, _: plain(names[order[round(at)]]) if 0 <= at < count else "")
     )
     axis.set_tick_params(labelsize=size, length=0)
     if axis.axis_name == "x":  # type: ignore[attr-defined]
         widest = 72 * inches_across(names) or math.inf
-        axis.set_tick_params(labelrotation=0 if 1.7 * widest * count < _points(axis) else 90)
+        axis.set_tick_params(labelrotation=0 if 1.7 * widest * count < points else 90)

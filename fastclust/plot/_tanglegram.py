@@ -1,10 +1,12 @@
 """Two trees face to face."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from numpy.typing import ArrayLike
 
 from .._compare import tangle
 from .._compare.correlation import bakers_gamma, tree_correlation
@@ -32,7 +34,13 @@ def _matching_subtrees(first: Tree, second: Tree, layout: Layout) -> Ints:
     return codes[layout.first[:n]]
 
 
-def _scores(Z1: Any, Z2: Any) -> str:
+def _names_by_tree(labels: Any) -> tuple[Any, Any] | None:
+    """`labels` if it is a list of names for each tree, and not the names of two leaves."""
+    is_pair = isinstance(labels, tuple) and len(labels) == 2 and np.ndim(labels[0]) == 1
+    return labels if is_pair else None
+
+
+def _scores(Z1: ArrayLike, Z2: ArrayLike) -> str:
     scores = {
         "Entanglement": tangle.entanglement(Z1, Z2),
         "Tree correlation": tree_correlation(Z1, Z2),
@@ -45,10 +53,10 @@ def _scores(Z1: Any, Z2: Any) -> str:
 
 
 def tanglegram(
-    Z1: Any,
-    Z2: Any,
+    Z1: ArrayLike,
+    Z2: ArrayLike,
     *,
-    labels: Any = None,
+    labels: Collection[object] | tuple[Collection[object], Collection[object]] | None = None,
     titles: tuple[str, str] = ("", ""),
     untangle: bool = True,
     ax: Axes | None = None,
@@ -69,14 +77,29 @@ def tanglegram(
         Whether to flip branches so that fewer lines cross.
     ax : Axes, optional
         The subplot to divide. It becomes the middle panel, and is returned.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The middle panel, which holds the lines.
+
+    Examples
+    --------
+    >>> import fastclust as fc
+    >>> from matplotlib import pyplot
+    >>> X = [[0, 1], [1, 0], [1, 1], [8, 9], [9, 8], [9, 9]]
+    >>> ax = tanglegram(fc.single(X), fc.ward(X), titles=("Single", "Ward"))
+    >>> ax.get_title()[:18]
+    'Entanglement 0.000'
+    >>> pyplot.close(ax.figure)
     """
-    by_name = isinstance(labels, tuple) and len(labels) == 2 and np.ndim(labels[0]) == 1
-    Z1, Z2 = map(to_matrix, as_pair(Z1, Z2, labels if by_name else None))
+    by_tree = _names_by_tree(labels)
+    Z1, Z2 = map(to_matrix, as_pair(Z1, Z2, by_tree))
     if untangle:
         Z1, Z2 = tangle.untangle(Z1, Z2)
     trees = as_tree(Z1), as_tree(Z2)
     n, layouts = trees[0].n, [lay_out(tree) for tree in trees]
-    names = as_names(labels[0] if by_name else labels, n)
+    names = as_names(by_tree[0] if by_tree else labels, n)
     codes = _matching_subtrees(*trees, layouts[0])
 
     ax = axes_or_new(ax, 8 + 2 * inches_across(names), max(inches_along(names) + 1, 3))

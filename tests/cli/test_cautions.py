@@ -10,9 +10,9 @@ import pytest
 from scipy.cluster import hierarchy
 
 import fastclust as fc
+from fastclust._analysis.report.study import Study
 from fastclust.cli import report
 from fastclust.cli.report.figures import Image
-from fastclust.cli.report.study import Study
 
 
 @pytest.fixture(autouse=True)

@@ -16,8 +16,9 @@ from scipy.stats import zscore
 from sklearn.decomposition import PCA
 
 from fastclust._agglomerate.rules import METHODS
+from fastclust._analysis import sampled
 from fastclust._runtime.cache import on_compile
-from fastclust.cli import choice, messages, options
+from fastclust.cli import messages, options
 
 ROOT = Path(__file__).parents[2]
 FILE = "examples/ceramics.csv"
@@ -69,7 +70,7 @@ def test_distances(run, fail):
 
 
 def test_a_large_table_chooses_k_on_a_sample(run, monkeypatch):
-    monkeypatch.setattr(choice, "PAIR_ROWS", 30)
+    monkeypatch.setattr(sampled, "PAIR_ROWS", 30)
     assert re.search("Chose k = 3.*sample of 30 rows", run(f"cluster {FILE}").stderr)
 
 

@@ -1,4 +1,5 @@
 import base64
+import hashlib
 import html
 import re
 from pathlib import Path
@@ -9,14 +10,17 @@ import pandas as pd
 import pytest
 
 import fastclust as fc
+from fastclust._analysis import sampled
+from fastclust._analysis.report.study import Study
 from fastclust._distance.metrics import METRICS, OF_AMOUNTS
-from fastclust.cli import choice, report
-from fastclust.cli.report import findings
+from fastclust.cli import report
+from fastclust.cli.report import sentences
 from fastclust.cli.report.figures import Image
-from fastclust.cli.report.study import Study
 from fastclust.plot._canvas import without_pyplot
+from tests.runtime.processes import python
 
-CERAMICS = pd.read_csv(Path(__file__).parents[2] / "examples/ceramics.csv", index_col=0)
+CERAMICS_FILE = Path(__file__).parents[2] / "examples/ceramics.csv"
+CERAMICS = pd.read_csv(CERAMICS_FILE, index_col=0)
 SECTIONS = ["findings", "data", "components", "linkages", "effect", "k", "clusters", "settings"]
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
@@ -74,6 +78,17 @@ def test_the_page_is_whole_and_self_contained(page):
     assert "Left out: Site." in words(page, "data") and "log10 True" in words(page, "settings")
 
 
+def test_another_process_writes_the_same_bytes(page):
+    script = f"""
+import hashlib, numpy, pandas
+from fastclust.cli import report
+logs = numpy.log10(pandas.read_csv({str(CERAMICS_FILE)!r}, index_col=0).drop(columns="Site"))
+page = report.render(logs, notes=["Left out: Site."], settings=dict(log10=True))
+print(hashlib.sha256(page.encode()).hexdigest())
+"""
+    assert python(script, PYTHONHASHSEED="random") == hashlib.sha256(page.encode()).hexdigest()
+
+
 def test_numbers_are_the_librarys(page):
     logs = np.log10(CERAMICS.drop(columns="Site"))
     for row in fc.compare_linkages(fc.standardize(logs)).correlations:
@@ -91,9 +106,7 @@ def test_names_stay_text():
     assert "<script" not in page
     assert sum(map(len, members(page))) == 4 and html.unescape(members(page)[0][0]) == bad
     assert any(bad.replace("\x01", " ") in "".join(svg.itertext()) for svg in pictures(page))
-    # The layout solver's last bits vary, and with them the ids inside pictures.
-    again = report.render(frame, title=bad, notes=[bad], settings={bad: bad})
-    assert re.sub(r'base64,[^"]*', "", page) == re.sub(r'base64,[^"]*', "", again)
+    assert report.render(frame, title=bad, notes=[bad], settings={bad: bad}) == page
 
 
 @pytest.mark.usefixtures("unsaved")
@@ -121,7 +134,7 @@ def test_awkward_tables_get_an_explanation(frame, options, explanation):
 
 
 def summary(frame, k=None):
-    return " ".join(findings.summary(Study(frame, "ward", "euclidean", k, True)))
+    return " ".join(sentences.summary(Study(frame, "ward", "euclidean", k, True)))
 
 
 @pytest.mark.usefixtures("unsaved")
@@ -140,8 +153,8 @@ def test_distinct_groups_in_many_variables_are_not_called_weak():
 def test_groups_are_not_dismissed_for_a_low_silhouette():
     study = Study(noise(100, 50) + 0.7 * (np.arange(100) % 2)[:, None], "ward", "e", None, True)
     assert study.widths.mean < 0.15
-    assert "100 rows into 2 clusters" in findings.headline(study)
-    assert "The rows form groups" in " ".join(findings.summary(study))
+    assert "100 rows into 2 clusters" in sentences.headline(study)
+    assert "The rows form groups" in " ".join(sentences.summary(study))
 
 
 def counts():
@@ -168,7 +181,7 @@ def test_every_finding_is_about_the_reported_tree(metric):
 def test_the_effect_of_pca_is_measured_on_the_reported_linkage(method):
     study = Study(noise(20, 6), method, "euclidean", 3, True)
     np.testing.assert_allclose(study.effect[method].full_tree, study.tree)
-    assert f"With {method} linkage" in list(findings.summary(study))[-1]
+    assert f"With {method} linkage" in list(sentences.summary(study))[-1]
 
 
 def test_outliers_are_not_called_clusters():
@@ -181,7 +194,7 @@ def test_outliers_are_not_called_clusters():
 
 @pytest.mark.usefixtures("unsaved")
 def test_sampling_is_stated_and_the_clusters_use_every_row(monkeypatch):
-    monkeypatch.setattr(choice, "PAIR_ROWS", 60)
+    monkeypatch.setattr(sampled, "PAIR_ROWS", 60)
     monkeypatch.setattr(Study, "TRIAL_ROWS", 30)
     frame = noise(150, 3) + 20 * np.eye(3)[np.arange(150) % 3]
     page = report.render(frame)

@@ -5,12 +5,14 @@ from importlib.resources import files
 from typing import Any
 
 from ... import __version__
+from ..._agglomerate.rules import MethodName
+from ..._analysis.report import findings
+from ..._analysis.report.profiles import profile_clusters
+from ..._analysis.report.study import STEPS, Study
 from ..._runtime.extras import require
 from ..._runtime.job import Job
-from . import findings, wording
+from . import sentences, wording
 from .figures import plan_figures, to_image
-from .profiles import profile_clusters
-from .study import STEPS, Study
 
 
 def render(
@@ -19,7 +21,7 @@ def render(
     title: str = "Cluster analysis",
     notes: Sequence[str] = (),
     settings: Mapping[str, Any] | None = None,
-    method: str = "ward",
+    method: MethodName = "ward",
     metric: str = "euclidean",
     k: int | None = None,
     scale: bool = True,
@@ -62,5 +64,6 @@ def render(
         study=study,
         profiles=profiles,
         findings=findings,
+        sentences=sentences,
         images=dict(zip(plan, images)),
     )

@@ -1,44 +1,31 @@
-"""Drawing what `dendrogram` laid out. Importing this needs matplotlib."""
+"""Drawing the links and labels of `fastclust.dendrogram`, so that they look like SciPy's."""
 
 import bisect
-import math
 from typing import Any
 
 import numpy as np
+from matplotlib.collections import EllipseCollection, LineCollection
+from matplotlib.font_manager import FontProperties
+from matplotlib.ticker import FixedLocator
 
 from .._runtime.arrays import Floats
-from .._runtime.extras import require
-from .fonts import families_for
-
-_collections = require("matplotlib.collections", "plot")
-_fonts = require("matplotlib.font_manager", "plot")
-_FixedLocator: Any = require("matplotlib.ticker", "plot").FixedLocator
+from ._fonts import families_for
+from ._ticks import LeafTicks
 
 # Up to here every leaf has a tick, so that callers can restyle `get_xticklabels()` leaf by leaf.
+# Beyond it they are thinned, because ticks cost far more to draw than links.
 _ALWAYS_LABELLED = 1000
-
-
-class FittingLocator(_FixedLocator):
-    """Of the ticks in view, as many as fit side by side. Ticks cost far more to draw than links."""
-
-    def __init__(self, positions: Floats, points: float) -> None:
-        super().__init__(positions)
-        self.points = points
-
-    def __call__(self) -> Floats:
-        low, high = sorted(self.axis.get_view_interval())
-        first, end = self.locs.searchsorted(low), self.locs.searchsorted(high, side="right")
-        ax = self.axis.axes
-        pixels = ax.bbox.width if self.axis is ax.xaxis else ax.bbox.height
-        room = max(pixels / ax.figure.dpi * 72 // self.points, 1)
-        return self.locs[first : end : max(math.ceil((end - first) / room), 1)]
 
 
 class Canvas:
     """Axes addressed by place along the leaves and by height, whichever way the tree points."""
 
     def __init__(self, ax: Any, orientation: str, width: float, highest: float) -> None:
-        self.ax = require("matplotlib.pyplot", "plot").gca() if ax is None else ax
+        if ax is None:
+            from matplotlib import pyplot  # only now, so that passing `ax` never starts a backend
+
+            ax = pyplot.gca()
+        self.ax = ax
         self.upright = orientation in ("top", "bottom")
         self.leaf_side = {"top": "bottom", "bottom": "top", "left": "right", "right": "left"}[
             orientation
@@ -60,7 +47,7 @@ class Canvas:
         for link, color in enumerate(colors):
             links.setdefault(color, []).append(link)
         for color in sorted(links, key=lambda color: color == topmost):
-            self.ax.add_collection(_collections.LineCollection(lines[links[color]], colors=[color]))
+            self.ax.add_collection(LineCollection(list(lines[links[color]]), colors=[color]))
 
     def label_leaves(self, labels: list[Any], size: Any, rotation: Any) -> None:
         axis, count = self.ax.xaxis if self.upright else self.ax.yaxis, len(labels)
@@ -75,10 +62,10 @@ class Canvas:
         axis.set_ticks_position(self.leaf_side)
         axis.set_tick_params(**{self.leaf_side: False})
         if count <= _ALWAYS_LABELLED:
-            axis.set_major_locator(_FixedLocator(positions))
+            axis.set_major_locator(FixedLocator(positions.tolist()))
         else:
-            points = _fonts.FontProperties(size=size).get_size_in_points()
-            axis.set_major_locator(FittingLocator(positions, points))
+            points = FontProperties(size=size).get_size_in_points()
+            axis.set_major_locator(LeafTicks(positions, points))
         # Escaping, unlike parse_math=False, also holds for ticks that are made on zooming.
         texts = [str(label).replace("$", r"\$") for label in labels]
         if families := families_for(texts):
@@ -87,7 +74,7 @@ class Canvas:
 
     def mark(self, points: Floats) -> None:
         """Put a small ellipse at each place and height."""
-        marks = _collections.EllipseCollection(
+        marks = EllipseCollection(
             *self._xy(1.0, self.height / 100),
             angles=0,
             units="xy",

@@ -1,25 +1,69 @@
 """What the analyses found, in plain words."""
 
+import math
 from collections.abc import Iterator
 
-import numpy as np
-
+from ..._analysis.report import findings
+from ..._analysis.report.findings import Separation, Verdict
+from ..._analysis.report.profiles import Cluster
+from ..._analysis.report.study import Reason, Study
 from ..._analysis.structure import Structure, only_splits_off
 from ..._analysis.studies import LinkageEffect
 from .. import cautions
 from ..prepare import can_combine
-from .profiles import Cluster
-from .study import Study
 from .wording import counted, listed, proper, score
 
-# Kaufman and Rousseeuw's reading of the mean silhouette width. It describes clusters that are known
-# to be groups, and never decides whether they are.
-_STRENGTHS = (
-    (0.7, "The clusters are clearly separated"),
-    (0.5, "The clusters are reasonably well separated"),
-    (-np.inf, "The clusters are loose, as they are when rows scatter over many variables"),
-)
 _CRITERIA = {"silhouette": "the silhouette", "elbow": "the elbow", "gap": "the gap statistic"}
+_SEPARATIONS = {
+    Separation.CLEAR: "The clusters are clearly separated",
+    Separation.REASONABLE: "The clusters are reasonably well separated",
+    Separation.LOOSE: "The clusters are loose, as they are when rows scatter over many variables",
+}
+_VERDICTS_IN_BRIEF = {
+    Verdict.SAME_CLUSTERS: "same clusters",
+    Verdict.OTHER_CLUSTERS: "clusters change",
+    Verdict.SAME_OUTLIERS: "only splits off outliers, the same ones",
+    Verdict.OTHER_OUTLIERS: "only splits off outliers, different ones",
+}
+_VERDICTS = {
+    Verdict.SAME_CLUSTERS: "With {} linkage, the clusters stay the same.",
+    Verdict.OTHER_CLUSTERS: "With {} linkage, the clusters change.",
+    Verdict.SAME_OUTLIERS: (
+        "With {} linkage the Fowlkes-Mallows index is 1, but only because both trees split off "
+        "the same few outliers."
+    ),
+    Verdict.OTHER_OUTLIERS: (
+        "With {} linkage, both trees merely split off outliers, and not in the same way."
+    ),
+}
+_REASONS = {
+    Reason.IDENTICAL_ROWS: "All rows are identical.",
+    Reason.IDENTICAL_SAMPLE: "The sampled rows are all identical.",
+    Reason.TOO_FEW_ROWS: "It needs at least 3 rows.",
+    Reason.TOO_FEW_DISTINCT_ROWS: "The elbow and the gap statistic need 4 different rows.",
+    Reason.TOO_MANY_ROWS: "It is computed for up to {study.pair_rows:,} rows.",
+    Reason.ONE_VARIABLE: "Only one variable varies, so there is nothing to combine.",
+    Reason.TOO_MANY_VARIABLES: (
+        "It needs at least two more rows than independent variables, and this table has "
+        "{study.n:,} rows for {study.p:,} variables."
+    ),
+    Reason.EXTREME_ROW: "One row is so far out that it hides how the others vary.",
+    Reason.METRIC_OF_AMOUNTS: (
+        "The gap statistic was left out. Its evenly spread random data are not the counts, "
+        "shares or presences that {metric} distance compares."
+    ),
+    Reason.NOT_EUCLIDEAN: (
+        "Principal components keep Euclidean distances, so the comparison would say "
+        "nothing about this tree, which is built on {metric} distance."
+    ),
+}
+
+
+def why_left_out(study: Study, part: str) -> str:
+    reason = study.reasons[part]
+    if isinstance(reason, ValueError):  # the library calls the table X, which the page never does
+        return str(reason).replace(" of X", "")
+    return _REASONS[reason].format(study=study, metric=proper(study.metric))
 
 
 def no_groups(study: Study) -> str:
@@ -62,14 +106,14 @@ def _strength(study: Study) -> Iterator[str]:
         return
     mean, opening = study.widths.mean, "The"
     if study.structure is Structure.GROUPS:
-        strength = next(words for least, words in _STRENGTHS if round(mean, 2) > least)
+        strength = _SEPARATIONS[findings.separation(study.widths)]
         opening = (
             f"The rows form groups: they divide better than data that has none. {strength}: the"
         )
     text = f"{opening} mean silhouette width is {score(mean)}, where 1 is perfect."
     if study.structure is None:
         text += " Whether noise would divide as well could not be tested."
-    if misplaced := int((study.widths.widths < 0).sum()):
+    if misplaced := findings.misplaced(study.widths):
         text += (
             f" Of {len(study.widths.widths):,} rows, {misplaced:,} "
             f"{'is' if misplaced == 1 else 'are'} on average nearer to another cluster."
@@ -105,17 +149,17 @@ def traits(cluster: Cluster) -> str:
 
 def outliers(study: Study) -> str:
     if study.outliers is None:
-        return f"The outlier test was left out. {study.reasons['outliers']}"
-    rows = study.outliers.outliers
+        return f"The outlier test was left out. {why_left_out(study, 'outliers')}"
+    found = findings.about_outliers(study)
     text = "The Mahalanobis test, on all variables together, finds "
-    if len(rows):
-        names = study.frame.index[rows[np.argsort(-study.outliers.squared_distances[rows])]]
-        text += f"{counted(len(rows), 'outlier')}: {listed(names, 6)}. Outliers were kept."
+    if found.outliers:
+        names = study.frame.index[found.outliers]
+        text += f"{counted(len(names), 'outlier')}: {listed(names, 6)}. Outliers were kept."
     else:
         text += "no outlier."
-    if len(rows) > max(0.05 * study.n, 3) and not study.of_amounts:
+    if found.suggest_skew:
         text += " So many suggest skewed variables, which logarithms may even out."
-    if study.n < 2 * study.outliers.rank:
+    if found.can_be_missed:
         text += " With so few rows for each variable, the test can miss outliers."
     return text
 
@@ -133,64 +177,45 @@ def components(study: Study) -> str:
 def best_linkage(study: Study) -> str:
     assert study.table is not None
     metric, method = study.table.best
+    highest = findings.highest_correlation(study.table)
     return (
-        f"Of the trees compared, {proper(method)} linkage on {proper(metric)} distance keeps its "
-        f"distances best (cophenetic correlation {score(np.nanmax(study.table.correlations))})."
+        f"Of the trees compared, {proper(method)} linkage on {proper(str(metric))} distance "
+        f"keeps its distances best (cophenetic correlation {score(highest)})."
     )
 
 
 def fidelity(study: Study) -> str:
     """How well the reported tree keeps its distances, beside other linkages of those distances."""
-    assert study.table is not None
-    row = dict(
-        zip(study.table.methods, study.table.correlations[study.table.metrics.index(study.metric)])
-    )
-    own = row[study.method] if study.fidelity is None else study.fidelity
-    if np.isnan(own):
+    own, better = findings.fidelity(study, can_combine)
+    if math.isnan(own):
         return (
             "The cophenetic correlation of the tree used here is undefined: its heights are equal."
         )
     text = f"The tree used here keeps its distances with a cophenetic correlation of {score(own)}."
-    usable = [method for method in row if can_combine(method, study.metric)]
-    best = max(usable, key=lambda method: np.nan_to_num(row[method], nan=-1))
-    if round(row[best], 2) > round(max(own, row[study.method]), 2):
-        text += f" On the same distances, {proper(best)} linkage reaches {score(row[best])}."
+    if better:
+        method, reached = better
+        text += f" On the same distances, {proper(method)} linkage reaches {score(reached)}."
     return text
 
 
 def verdict(effect: LinkageEffect) -> str:
-    """What one linkage's Fowlkes-Mallows index means, given the sizes of its clusters."""
-    if only_splits_off(effect.sizes_full) and only_splits_off(effect.sizes_pca):
-        same = "the same" if effect.fowlkes_mallows == 1 else "different"
-        return f"only splits off outliers, {same} ones"
-    return "same clusters" if effect.fowlkes_mallows == 1 else "clusters change"
+    return _VERDICTS_IN_BRIEF[findings.verdict(effect)]
 
 
 def pca_effect(study: Study, only_reported: bool = False) -> str:
     assert study.effect is not None
     if study.effect.n_components == study.p:
         return "Every component is needed, so clustering on them changes no distance."
-    groups: dict[str, list[str]] = {}
+    groups: dict[Verdict, list[str]] = {}
     for method, effect in study.effect.effects.items():
         if method == study.method or not only_reported:
-            groups.setdefault(verdict(effect), []).append(proper(method))
-    outcomes = {
-        "same clusters": "With {} linkage, the clusters stay the same.",
-        "clusters change": "With {} linkage, the clusters change.",
-        "only splits off outliers, the same ones": (
-            "With {} linkage the Fowlkes-Mallows index is 1, but only because both trees split off "
-            "the same few outliers."
-        ),
-        "only splits off outliers, different ones": (
-            "With {} linkage, both trees merely split off outliers, and not in the same way."
-        ),
-    }
+            groups.setdefault(findings.verdict(effect), []).append(proper(method))
     opening = (
         f"{'The rows were' if only_reported else 'Each linkage was'} cut into "
         f"{study.effect.k:,} clusters twice: on all variables, and on "
         f"{counted(study.effect.n_components, 'component')}."
     )
-    found = (text.format(listed(groups[key])) for key, text in outcomes.items() if key in groups)
+    found = (text.format(listed(groups[key])) for key, text in _VERDICTS.items() if key in groups)
     return " ".join([opening, *found])
 
 

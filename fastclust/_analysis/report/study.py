@@ -1,32 +1,29 @@
-"""The analyses behind the page. One that the table cannot support is None, with its reason."""
+"""The analyses behind the report. One that the table cannot support is None, with its reason."""
 
+import enum
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..._agglomerate.linkage import linkage
-from ..._analysis.choose_k import ChosenK, choose_k
-from ..._analysis.dispersion import ABOUT_MEANS
-from ..._analysis.silhouette import Silhouette, silhouette
-from ..._analysis.structure import Structure, judge_structure, sample_rows
-from ..._analysis.studies import (
-    LINKAGES,
-    METRICS,
-    LinkageComparison,
-    PCAEffect,
-    compare_linkages,
-    pca_effect,
-)
+from ..._agglomerate.rules import MethodName
+from ..._compare.partitions import BkCurve, bk_curve
 from ..._distance.metrics import OF_AMOUNTS, canonical
 from ..._pca.columns import Outliers, mahalanobis_outliers, standardize_for
 from ..._pca.components import PCA, pca
 from ..._runtime.arrays import Floats, Ints, as_count
 from ..._tree.cophenetic import cophenetic_correlation
 from ..._tree.cuts import cutree
-from .. import choice
-from .wording import proper
+from .. import sampled
+from ..cautions import cluster_sizes
+from ..choose_k import ChosenK, choose_k
+from ..dispersion import ABOUT_MEANS
+from ..silhouette import Silhouette, silhouette
+from ..structure import Structure, judge_structure, sample_rows
+from ..studies import LINKAGES, METRICS, LinkageComparison, PCAEffect, compare_linkages, pca_effect
 
+# The costly attributes of a Study, in an order in which a progress bar can step through them.
 STEPS = (
     "tree",
     "criteria",
@@ -39,37 +36,55 @@ STEPS = (
     "effect",
 )
 
-_ALL_ALIKE = "All rows are identical."
-_TOO_FEW = "It needs at least 3 rows."
+
+class Reason(enum.Enum):
+    """Why a part of the study is left out."""
+
+    IDENTICAL_ROWS = enum.auto()
+    IDENTICAL_SAMPLE = enum.auto()
+    TOO_FEW_ROWS = enum.auto()
+    TOO_FEW_DISTINCT_ROWS = enum.auto()
+    TOO_MANY_ROWS = enum.auto()
+    ONE_VARIABLE = enum.auto()
+    TOO_MANY_VARIABLES = enum.auto()
+    EXTREME_ROW = enum.auto()
+    METRIC_OF_AMOUNTS = enum.auto()
+    NOT_EUCLIDEAN = enum.auto()
 
 
 class Study:
-    """The tree and its clusters always use every row; costlier parts use a sample."""
+    """The analyses of one data frame, each computed when it is first read.
+
+    The tree and its clusters always use every row; costlier parts use a sample. Once a part has
+    been read, `reasons` says under its name why it was left out, if it was.
+    """
 
     TRIAL_ROWS = 2_000  # for what builds dozens of trees
-    K_MAX = choice.K_MAX
+    K_MAX = sampled.K_MAX
     REFERENCES = 50
     SEED = 0
 
-    def __init__(self, frame: Any, method: str, metric: str, k: int | None, scale: bool) -> None:
+    def __init__(
+        self, frame: Any, method: MethodName, metric: str, k: int | None, scale: bool
+    ) -> None:
         self.frame, self.method, self.metric, self.scale = frame, method, canonical(metric), scale
         self.euclidean, self.of_amounts = self.metric == "euclidean", self.metric in OF_AMOUNTS
         self.sampled_elbow = self.metric not in ABOUT_MEANS  # since it then takes quadratic time
-        self.n, self.pair_rows = len(frame), choice.PAIR_ROWS
+        self.n, self.pair_rows = len(frame), sampled.PAIR_ROWS
         self.given_k = None if k is None else as_count(k, "k", 1, self.n)
         varies = (frame.max() > frame.min()).to_numpy()
         self.varying, self.constant = frame.loc[:, varies], list(frame.columns[~varies])
         self.p = self.varying.shape[1]
         self.values = standardize_for(metric, self.varying) if scale and self.p else frame
         self.distinct = len(np.unique(frame.to_numpy(), axis=0))
-        self.reasons: dict[str, str] = {}
+        self.reasons: dict[str, Reason | ValueError] = {}
 
     def _lacks(self, part: str, columns: int = 1) -> bool:
         """Whether the table is too small for this part, and if so, record why."""
         if self.p == 0 or self.n < 3:
-            self.reasons[part] = _TOO_FEW if self.p else _ALL_ALIKE
+            self.reasons[part] = Reason.TOO_FEW_ROWS if self.p else Reason.IDENTICAL_ROWS
         elif self.p < columns:
-            self.reasons[part] = "Only one variable varies, so there is nothing to combine."
+            self.reasons[part] = Reason.ONE_VARIABLE
         return part in self.reasons
 
     @cached_property
@@ -81,7 +96,7 @@ class Study:
         return linkage(self.values, self.method, self.metric)
 
     def _silhouette(self, labels: Ints) -> Silhouette:
-        rows = choice.with_every_cluster(labels)
+        rows = sampled.with_every_cluster(labels)
         return silhouette(self.values.iloc[rows], labels[rows], self.metric)
 
     @cached_property
@@ -91,21 +106,18 @@ class Study:
         options: dict[str, Any] = {"method": self.method, "metric": self.metric}
         options["k_max"] = min(self.K_MAX, self.distinct)
         found = {
-            "silhouette": choice.widest_silhouette(
+            "silhouette": sampled.widest_silhouette(
                 self.values, self.tree, self.metric, options["k_max"]
             )
         }
         # With fewer than three values of k, a curve has no bend and no step to compare.
         if min(options["k_max"], len(np.unique(self.trial, axis=0)) - 1) < 3:
-            self.reasons["criteria"] = "The elbow and the gap statistic need 4 different rows."
+            self.reasons["criteria"] = Reason.TOO_FEW_DISTINCT_ROWS
             return found
         rows, tree = (self.trial, None) if self.sampled_elbow else (self.values, self.tree)
         found["elbow"] = choose_k(rows, "elbow", Z=tree, **options)
         if self.of_amounts:
-            self.reasons["criteria"] = (
-                "The gap statistic was left out. Its evenly spread random data are not the counts, "
-                f"shares or presences that {proper(self.metric)} distance compares."
-            )
+            self.reasons["criteria"] = Reason.METRIC_OF_AMOUNTS
             return found
         found["gap"] = choose_k(self.trial, "gap", n_refs=self.REFERENCES, rng=self.SEED, **options)
         return found
@@ -120,7 +132,7 @@ class Study:
 
     @cached_property
     def sizes(self) -> list[int]:
-        return np.bincount(self.labels)[1:].tolist()
+        return cluster_sizes(self.labels)
 
     @cached_property
     def structure(self) -> Structure | None:
@@ -134,7 +146,7 @@ class Study:
     def fidelity(self) -> float | None:
         """The main tree's cophenetic correlation."""
         if self.n > self.pair_rows:
-            self.reasons["fidelity"] = f"It is computed for up to {self.pair_rows:,} rows."
+            self.reasons["fidelity"] = Reason.TOO_MANY_ROWS
         if self._lacks("fidelity"):
             return None
         return cophenetic_correlation(self.tree, self.values, self.metric)
@@ -146,12 +158,10 @@ class Study:
         try:
             return mahalanobis_outliers(self.varying)
         except ValueError:  # only the test itself finds how many columns are independent
-            too_few = (
-                "It needs at least two more rows than independent variables, and this table has "
-                f"{self.n:,} rows for {self.p:,} variables."
+            enough_rows = self.n > self.p + 1
+            self.reasons["outliers"] = (
+                Reason.EXTREME_ROW if enough_rows else Reason.TOO_MANY_VARIABLES
             )
-            too_far = "One row is so far out that it hides how the others vary."
-            self.reasons["outliers"] = too_far if self.n > self.p + 1 else too_few
             return None
 
     @cached_property
@@ -168,7 +178,7 @@ class Study:
         try:
             return compare_linkages(self.trial, (*LINKAGES, self.method), (*metrics, self.metric))
         except ValueError as error:  # the rows are equally far apart, or the sample is degenerate
-            self.reasons["table"] = str(error).replace(" of X", "")
+            self.reasons["table"] = error
             return None
 
     @cached_property
@@ -176,16 +186,21 @@ class Study:
         if self._lacks("effect", 2):
             return None
         if not self.euclidean:
-            self.reasons["effect"] = (
-                "Principal components keep Euclidean distances, so the comparison would say "
-                f"nothing about this tree, which is built on {proper(self.metric)} distance."
-            )
+            self.reasons["effect"] = Reason.NOT_EUCLIDEAN
             return None
         if (self.trial.max() == self.trial.min()).all():
-            self.reasons["effect"] = "The sampled rows are all identical."
+            self.reasons["effect"] = Reason.IDENTICAL_SAMPLE
             return None
         assert self.components is not None
         # Already scaled by all the rows, so a column that is constant in the sample does no harm.
         k, kept = min(max(self.k, 2), len(self.trial) - 1), self.components.choose("variance")
         rule, methods = min(kept, len(self.trial)), (*LINKAGES, self.method)
         return pca_effect(self.trial, k=k, rule=rule, methods=methods, scale=False)
+
+    @cached_property
+    def agreement(self) -> BkCurve | None:
+        """How the reported linkage's trees, with and without PCA, agree at every cut."""
+        if self.effect is None:
+            return None
+        own = self.effect[self.method]
+        return bk_curve(own.full_tree, own.pca_tree)

@@ -24,10 +24,20 @@ class Cluster(NamedTuple):
     shifts: Floats  # the same, in standard deviations from the overall mean
 
 
+class Variable(NamedTuple):
+    name: Any
+    mean: float
+    deviation: float
+    least: float
+    median: float
+    greatest: float
+
+
 class Profiles(NamedTuple):
     clusters: list[Cluster]
     largest: list[Cluster]  # still in order of their numbers
     shown: Any  # a frame of the varying columns: all, or those that differ most by cluster
+    variables: list[Variable]  # one for each column of `shown`
     marked: float = _MARKED
 
 
@@ -54,4 +64,9 @@ def profile_clusters(study: Study) -> Profiles:
         for i, rows in enumerate(groups)
     ]
     largest = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_COMPARED])
-    return Profiles(clusters, [clusters[i] for i in largest], frame.iloc[:, columns])
+    shown = frame.iloc[:, columns]
+    variables = [
+        Variable(name, column.mean(), column.std(), column.min(), column.median(), column.max())
+        for name, column in shown.items()
+    ]
+    return Profiles(clusters, [clusters[i] for i in largest], shown, variables)

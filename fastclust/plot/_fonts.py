@@ -1,4 +1,4 @@
-"""Finding fonts for names in any script. Importing this needs matplotlib."""
+"""Finding fonts for names in any script."""
 
 import contextlib
 import dataclasses
@@ -8,10 +8,8 @@ import warnings
 from collections.abc import Iterable
 from typing import Any
 
-from .._runtime.extras import require
-
-_manager = require("matplotlib.font_manager", "plot")
-_FT2Font = require("matplotlib.ft2font", "plot").FT2Font
+from matplotlib import font_manager
+from matplotlib.ft2font import FT2Font
 
 # From version 3.11 matplotlib ships this font of boxes, and is silent if it is asked for by name.
 _BOXES = "Last Resort High-Efficiency"
@@ -30,7 +28,7 @@ def _register(entry: Any) -> str:
 
     It serves for bold text too, since matplotlib logs a complaint about every missing weight.
     """
-    name, known = f"{entry.name} for fastclust", _manager.fontManager.ttflist
+    name, known = f"{entry.name} for fastclust", font_manager.fontManager.ttflist
     if all(other.name != name for other in known):
         plain = dataclasses.replace(entry, name=name, style="normal")
         known.extend(dataclasses.replace(plain, weight=weight) for weight in (400, 700))
@@ -44,11 +42,11 @@ def _search(characters: frozenset[str], paths: tuple[str, ...]) -> tuple[list[An
     for path in paths:
         # Matplotlib cannot draw with a damaged font, or with one of bitmaps.
         with contextlib.suppress(OSError, RuntimeError, ValueError):
-            font = _FT2Font(path)
+            font = FT2Font(path)
             if (held := _covered(font, characters)) and not re.search(
                 "last ?resort", font.family_name, re.IGNORECASE
             ):
-                candidates.append((_manager.ttfFontProperty(font), held))
+                candidates.append((font_manager.ttfFontProperty(font), held))
     candidates.sort(
         key=lambda c: (c[0].style != "normal", abs(c[0].weight - 400), "Sans" not in c[0].name)
     )
@@ -68,15 +66,15 @@ def families_for(names: Iterable[Any]) -> list[str] | None:
     if (text := "".join(map(str, names))).isascii():
         return None
     lacking = {character for character in set(text) if not character.isascii()}
-    families = list(_manager.FontProperties().get_family())
+    families = list(font_manager.FontProperties().get_family())
     for family in families:
-        path = _manager.findfont(_manager.FontProperties(family=[family]))
-        lacking -= _covered(_FT2Font(path), lacking)
+        path = font_manager.findfont(font_manager.FontProperties(family=[family]))
+        lacking -= _covered(FT2Font(path), lacking)
     if not lacking:
         return None
-    known = _manager.fontManager.ttflist
+    known = font_manager.fontManager.ttflist
     # Matplotlib's list is cached on disk, so it lacks the fonts that were installed since.
-    paths = {*(str(entry.fname) for entry in known), *_manager.findSystemFonts()}
+    paths = {*(str(entry.fname) for entry in known), *font_manager.findSystemFonts()}
     entries, left = _search(frozenset(lacking), tuple(sorted(paths)))
     families += map(_register, entries)
     if visible := sorted(filter(str.isprintable, left)):
