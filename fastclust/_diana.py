@@ -1,15 +1,17 @@
 """Divisive analysis (Kaufman and Rousseeuw 1990, chapter 6)."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ._agglomerate.merges import record, sort_by_height, to_linkage
 from ._distance.inputs import as_source
+from ._distance.metrics import MetricLike
 from ._distance.scale import restore
 from ._distance.source import Source
-from ._runtime.arrays import Floats, Ints
+from ._runtime.arrays import FloatArray, Floats, Ints
 from ._runtime.jit import helper, kernel
 from ._runtime.job import SLICE, Job
 from ._runtime.simd import window
@@ -127,20 +129,47 @@ def divide(source: Source, job: Job) -> Floats:
     )
     state.pending[0, 0], state.pending[1] = 1, (0, n)
     job.resume("splitting", n - 1, lambda: _split(matrix, state, SLICE))
-    tree = as_tree(to_linkage(sort_by_height(state.merges)))
+    merges = sort_by_height(state.merges)
+    tree = as_tree(to_linkage(merges))
     restore(tree.height, source.exponent)
     # As in R, the part with the lowest row goes left.
-    lowest = np.concatenate((np.arange(n), sort_by_height(state.merges)[:, 0]))
+    lowest = np.concatenate((np.arange(n), merges[:, 0]))
     return to_matrix(flip(tree, lowest[tree.left] > lowest[tree.right]))
 
 
 def diana(
-    y: Any, metric: Any = "euclidean", *, workers: int | None = None, progress: bool = False
-) -> Floats:
-    """Cluster from the top down, as R's `cluster::diana`, and return a linkage matrix.
+    y: ArrayLike,
+    metric: MetricLike = "euclidean",
+    *,
+    workers: int | None = None,
+    progress: bool = False,
+) -> FloatArray:
+    """Cluster from the top down, as R's `cluster::diana`.
 
-    Heights are the diameters of the clusters that are split. The arguments are as for `linkage`.
-    This holds the square matrix of distances.
+    This holds the square matrix of distances, so it needs at least 8 n^2 bytes.
+
+    Parameters
+    ----------
+    y : array-like
+        Observations in rows, condensed distances, or a square matrix of distances with
+        metric="precomputed".
+    metric : str or callable
+        The distance between two observations, as for `linkage`.
+    workers : int, optional
+        The threads that compute distances; by default, all that the process may use. The result
+        does not depend on it.
+    progress : bool
+        Show a progress bar. This needs tqdm.
+
+    Returns
+    -------
+    ndarray of shape (n - 1, 4)
+        A linkage matrix, whose heights are the diameters of the clusters that are split.
+
+    Examples
+    --------
+    >>> diana([[0], [3], [4]]).tolist()
+    [[1.0, 2.0, 1.0, 2.0], [0.0, 3.0, 4.0, 3.0]]
     """
     job = Job(workers, progress)
     return divide(as_source(y, metric, job), job)

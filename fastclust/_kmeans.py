@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ._distance.scale import (
     extent_of,
@@ -19,7 +20,16 @@ from ._distance.scale import (
     without_underflow,
 )
 from ._distance.tile import operands, pack, split
-from ._runtime.arrays import Floats, Ints, as_count, as_floats, read_only, require_table
+from ._runtime.arrays import (
+    FloatArray,
+    Floats,
+    IntArray,
+    Ints,
+    as_count,
+    as_floats,
+    read_only,
+    require_table,
+)
 from ._runtime.jit import helper, kernel
 from ._runtime.job import SLICE, Job, spans
 from ._runtime.labels import recode
@@ -42,12 +52,30 @@ _JUMP_BUDGET = 1 << 18  # spent on moving single centres afresh, where a pass co
 
 @dataclass(frozen=True, eq=False, repr=False)
 class KMeans(Result):
-    """`labels` number the clusters from 0 by first appearance, and index `centers`."""
+    """A partition of n rows with p columns into k clusters.
 
-    labels: Ints
-    centers: Floats
+    Attributes
+    ----------
+    labels : ndarray of int64, shape (n,)
+        Each row's cluster, from 0 by first appearance.
+    centers : ndarray of shape (k, p)
+        Each cluster's mean, by label.
+    wss : float
+        The sum of squared distances from the rows to their centres.
+    cluster_wss : ndarray of shape (k,)
+        Each cluster's part of that sum.
+    n_iter : int
+        The passes over the rows that the winning start took.
+    row_names : tuple or None
+        The index of the table, if it was a pandas DataFrame.
+    column_names : tuple or None
+        The names of its columns, if it was a data frame.
+    """
+
+    labels: IntArray
+    centers: FloatArray
     wss: float
-    cluster_wss: Floats
+    cluster_wss: FloatArray
     n_iter: int
     row_names: Names | None = None
     column_names: Names | None = None
@@ -181,9 +209,10 @@ def _seed(rows: Floats, k: int, rng: np.random.Generator, job: Job, kept: Any = 
             draws = 1 if len(kept) else min(2 + int(math.log(k)), LANES)
             seeds = rows[reach.searchsorted(rng.random(draws) * reach[-1], side="right")]
         trials[:LANES] = 0.0
+        panels = pack(seeds)
         for span in spans(n, SLICE // d // 4 * 4 + 4):
             job.check()
-            _try_seeds(rows, pack(seeds), closest, trials, span)
+            _try_seeds(rows, panels, closest, trials, span)
         _adopt(trials, int(trials[: len(seeds)].argmin()), cluster, closest, labels)
     return labels
 
@@ -255,18 +284,39 @@ def centre_rows(X: Any) -> tuple[Floats, Floats, int]:
 
 
 def kmeans(
-    X: Any,
+    X: ArrayLike,
     k: int,
     *,
     n_init: int = 10,
-    rng: Any = None,
+    rng: int | np.random.Generator | None = None,
     workers: int | None = None,
     progress: bool = False,
 ) -> KMeans:
     """Partition rows into k clusters with a low within-cluster sum of squares.
 
-    The best of `n_init` starts is kept, and no single row can then move to improve it. `rng` is a
-    seed or a Generator.
+    No single row of the result can move to another cluster and lower that sum.
+
+    Parameters
+    ----------
+    X : array-like of shape (n, p)
+        One observation in each row.
+    k : int
+        The number of clusters, from 1 to the number of distinct rows.
+    n_init : int
+        The number of random starts. The best is kept; on small tables, single centres of it are
+        then drawn afresh while a fixed budget lasts.
+    rng : int or numpy.random.Generator, optional
+        A seed or a generator, for a repeatable result.
+    workers : int, optional
+        The number of threads; by default, all that the process may use. The result does not depend
+        on it.
+    progress : bool
+        Show a progress bar. This needs tqdm.
+
+    Returns
+    -------
+    KMeans
+        The `labels`, the `centers` and the sum of squares `wss`.
 
     Examples
     --------

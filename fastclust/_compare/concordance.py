@@ -7,6 +7,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._runtime.arrays import Floats, Ints
 from .._runtime.jit import kernel
@@ -70,11 +71,34 @@ def count_concordance(first: Tree, second: Tree, job: Job) -> tuple[float, float
 
 
 def goodman_kruskal_gamma(
-    Z1: Any, Z2: Any, *, labels: Labels = None, progress: bool = False
+    Z1: ArrayLike, Z2: ArrayLike, *, labels: Labels = None, progress: bool = False
 ) -> float:
-    """(C - D) / (C + D), where C pairs of pairs merge in the same order in both trees and D do not.
+    """Goodman and Kruskal's gamma of the levels at which pairs of leaves merge in two trees.
 
-    Ties are left out, and the result is NaN if all are tied. Levels are those of `bakers_gamma`.
+    Levels are those of `bakers_gamma`. This takes O(n^2) time.
+
+    Parameters
+    ----------
+    Z1, Z2 : array-like of shape (n - 1, 4)
+        Two linkage matrices over the same observations.
+    labels : pair of sequences, optional
+        The names of the observations of each tree, by which leaves are then matched. By default
+        leaf i is matched with leaf i.
+    progress : bool
+        Show a progress bar. This needs tqdm.
+
+    Returns
+    -------
+    float
+        (C - D) / (C + D), where C pairs of pairs merge in the same order in both trees and D in
+        opposite orders. Those tied in either tree are left out, and the result is NaN if all are.
+
+    Examples
+    --------
+    >>> Z1 = [[0, 1, 1, 2], [2, 3, 2, 2], [4, 5, 4, 4]]
+    >>> Z2 = [[0, 1, 1, 2], [2, 4, 2, 3], [3, 5, 4, 4]]
+    >>> round(goodman_kruskal_gamma(Z1, Z2), 3)
+    0.429
     """
     concordant, discordant = count_concordance(*as_pair(Z1, Z2, labels), Job(progress=progress))
     untied = concordant + discordant

@@ -7,9 +7,10 @@ the leaves. For a pair across that cut, f depends only on the leaf outside, so o
 second tree sums all such pairs. Then restrict both trees to each side, and repeat.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._runtime.arrays import Floats, Ints
 from .._runtime.jit import helper, kernel
@@ -125,10 +126,28 @@ def _correlate(first: Tree, f: Floats, second: Tree, g: Floats) -> float:
     return correlation(products, f_squares, g_squares)
 
 
-def tree_correlation(Z1: Any, Z2: Any, *, labels: Labels = None) -> float:
-    """Pearson's correlation of two trees' cophenetic distances; NaN if either is constant.
+def tree_correlation(Z1: ArrayLike, Z2: ArrayLike, *, labels: Labels = None) -> float:
+    """Pearson's correlation of two trees' cophenetic distances.
 
-    Leaf i is compared with leaf i, unless `labels=(first, second)` names the leaves of each tree.
+    Parameters
+    ----------
+    Z1, Z2 : array-like of shape (n - 1, 4)
+        Two linkage matrices over the same observations.
+    labels : pair of sequences, optional
+        The names of the observations of each tree, by which leaves are then matched. By default
+        leaf i is matched with leaf i.
+
+    Returns
+    -------
+    float
+        From -1 to 1, over all pairs of leaves. NaN if either tree has all its merges at one height.
+
+    Examples
+    --------
+    >>> Z1 = [[0, 1, 1, 2], [2, 3, 2, 2], [4, 5, 4, 4]]
+    >>> Z2 = [[0, 1, 1, 2], [2, 4, 2, 3], [3, 5, 4, 4]]
+    >>> round(tree_correlation(Z1, Z2), 3)
+    0.358
     """
     first, second = as_pair(Z1, Z2, labels)
     return _correlate(first, first.height, second, second.height)
@@ -145,10 +164,31 @@ def _mid_ranks(tree: Tree) -> Floats:
     return (pairs.cumsum() - pairs / 2)[level]
 
 
-def bakers_gamma(Z1: Any, Z2: Any, *, labels: Labels = None) -> float:
+def bakers_gamma(Z1: ArrayLike, Z2: ArrayLike, *, labels: Labels = None) -> float:
     """Spearman's correlation of the levels at which pairs of leaves first share a cluster.
 
-    Levels follow merge order, so reversals do no harm. `labels` is as for `tree_correlation`.
+    Levels follow merge order, so reversals do no harm. Consecutive merges of equal height share a
+    level.
+
+    Parameters
+    ----------
+    Z1, Z2 : array-like of shape (n - 1, 4)
+        Two linkage matrices over the same observations.
+    labels : pair of sequences, optional
+        The names of the observations of each tree, by which leaves are then matched. By default
+        leaf i is matched with leaf i.
+
+    Returns
+    -------
+    float
+        From -1 to 1, over all pairs of leaves. NaN if either tree has only one level.
+
+    Examples
+    --------
+    >>> Z1 = [[0, 1, 1, 2], [2, 3, 2, 2], [4, 5, 4, 4]]
+    >>> Z2 = [[0, 1, 1, 2], [2, 4, 2, 3], [3, 5, 4, 4]]
+    >>> round(bakers_gamma(Z1, Z2), 3)
+    0.365
     """
     first, second = as_pair(Z1, Z2, labels)
     return _correlate(first, _mid_ranks(first), second, _mid_ranks(second))

@@ -1,6 +1,6 @@
 """Checking two trees, and matching their leaves."""
 
-from collections.abc import Sequence, Sized
+from collections.abc import Collection, Hashable, Sized
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from .._runtime.arrays import Ints
 from .._tree.tree import Tree, as_tree
 
-Labels = tuple[Sequence[Any], Sequence[Any]] | None
+Labels = tuple[Collection[Hashable], Collection[Hashable]] | None
 
 
 def as_pair(Z1: Any, Z2: Any, labels: Labels) -> tuple[Tree, Tree]:

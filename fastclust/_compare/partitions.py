@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .._runtime.arrays import Floats, Ints
+from .._runtime.arrays import FloatArray, Floats, IntArray, Ints
 from .._runtime.jit import helper, kernel
 from .._runtime.job import SLICE
 from .._runtime.labels import hash_slots, home_slot, in_order_of, index_of, recode
@@ -32,14 +33,56 @@ def _pairs_together(a: Any, b: Any, labels: Labels) -> tuple[int, int, int, int]
     return both, in_first, in_second, n * (n - 1) // 2
 
 
-def fowlkes_mallows(a: Any, b: Any, *, labels: Labels = None) -> float:
-    """The Fowlkes-Mallows index of two label vectors; NaN if either has only singletons."""
+def fowlkes_mallows(a: ArrayLike, b: ArrayLike, *, labels: Labels = None) -> float:
+    """The Fowlkes-Mallows index of two label vectors.
+
+    Parameters
+    ----------
+    a, b : array-like of shape (n,)
+        Each observation's cluster, as numbers, strings or other hashable values. Two pandas Series
+        with the same index in another order are matched by it.
+    labels : pair of sequences, optional
+        The names of the observations in `a` and in `b`, by which they are then matched.
+
+    Returns
+    -------
+    float
+        The pairs that share a cluster in both, over the geometric mean of those that do in each:
+        from 0 to 1. NaN if either has only singletons.
+
+    Examples
+    --------
+    >>> round(fowlkes_mallows([0, 0, 1, 1], [0, 0, 0, 1]), 3)
+    0.408
+    """
     both, first, second, _ = _pairs_together(a, b, labels)
     return both / math.sqrt(first * second) if first * second else math.nan
 
 
-def adjusted_rand(a: Any, b: Any, *, labels: Labels = None) -> float:
-    """The Rand index of two label vectors, adjusted so that chance gives 0 and agreement 1."""
+def adjusted_rand(a: ArrayLike, b: ArrayLike, *, labels: Labels = None) -> float:
+    """The Rand index of two label vectors, adjusted for chance.
+
+    Parameters
+    ----------
+    a, b : array-like of shape (n,)
+        Each observation's cluster, as numbers, strings or other hashable values. Two pandas Series
+        with the same index in another order are matched by it.
+    labels : pair of sequences, optional
+        The names of the observations in `a` and in `b`, by which they are then matched.
+
+    Returns
+    -------
+    float
+        1 for the same partition, 0 on average for unrelated ones, and negative for less agreement
+        than chance gives.
+
+    Examples
+    --------
+    >>> adjusted_rand([0, 0, 1, 1], ["b", "b", "a", "a"])
+    1.0
+    >>> adjusted_rand([0, 0, 1, 1], [0, 1, 0, 1])
+    -0.5
+    """
     both, first, second, pairs = _pairs_together(a, b, labels)
     room = (first + second) * pairs - 2 * first * second
     return 2 * (both * pairs - first * second) / room if room else 1.0
@@ -47,12 +90,22 @@ def adjusted_rand(a: Any, b: Any, *, labels: Labels = None) -> float:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BkCurve(Result):
-    """The Fowlkes-Mallows `index` at each `k`, with its mean and variance under relabelling."""
+    """The agreement of two trees at each number of clusters.
 
-    k: Ints
-    index: Floats
-    expected: Floats
-    variance: Floats
+    Attributes
+    ----------
+    k : ndarray of int64, shape (n - 2,)
+        The numbers of clusters, from 2 to n - 1.
+    index : ndarray of shape (n - 2,)
+        The Fowlkes-Mallows index of the two cuts.
+    expected, variance : ndarray of shape (n - 2,)
+        The mean and variance of that index when one tree's leaves are shuffled.
+    """
+
+    k: IntArray
+    index: FloatArray
+    expected: FloatArray
+    variance: FloatArray
 
     def table(self) -> Table:
         columns = {"index": self.index, "expected": self.expected, "variance": self.variance}
@@ -129,8 +182,32 @@ def _moments(tree: Tree) -> tuple[Floats, Floats, Floats]:
     return pairs.astype(float), by_leaf.astype(float) / n, rest / (n * (n - 1.0) * max(n - 2, 1))
 
 
-def bk_curve(Z1: Any, Z2: Any, *, labels: Labels = None) -> BkCurve:
-    """The Fowlkes-Mallows index of the two trees' cuts, for every k from 2 to n - 1."""
+def bk_curve(Z1: ArrayLike, Z2: ArrayLike, *, labels: Labels = None) -> BkCurve:
+    """The Fowlkes-Mallows index of the two trees' cuts, for every k from 2 to n - 1.
+
+    The cuts are those of `cutree`.
+
+    Parameters
+    ----------
+    Z1, Z2 : array-like of shape (n - 1, 4)
+        Two linkage matrices over the same observations.
+    labels : pair of sequences, optional
+        The names of the observations of each tree, by which leaves are then matched. By default
+        leaf i is matched with leaf i.
+
+    Returns
+    -------
+    BkCurve
+        The `index` at each `k`, with the `expected` value and `variance` of chance agreement.
+
+    Examples
+    --------
+    >>> Z1 = [[0, 1, 1, 2], [2, 3, 2, 2], [4, 5, 4, 4]]
+    >>> Z2 = [[0, 1, 1, 2], [2, 4, 2, 3], [3, 5, 4, 4]]
+    >>> curve = bk_curve(Z1, Z2)
+    >>> curve.k.tolist(), curve.index.round(3).tolist()
+    ([2, 3], [0.408, 1.0])
+    """
     trees = as_pair(Z1, Z2, labels)
     n, step = trees[0].n, 0
     layouts: tuple[Layout, Layout] = lay_out(trees[0]), lay_out(trees[1])

@@ -4,8 +4,9 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .._runtime.arrays import Floats, Ints
+from .._runtime.arrays import FloatArray, Floats, Ints
 from .._runtime.jit import helper, kernel
 from .._runtime.job import SLICE
 from .._tree.tree import Layout, Tree, as_tree, flip, lay_out, to_matrix
@@ -26,8 +27,33 @@ def _cost(first: Tree, second: Tree, penalty: Floats) -> float:
     return float(penalty[np.abs(offsets)].sum())
 
 
-def entanglement(Z1: Any, Z2: Any, L: float = 1.5, *, labels: Labels = None) -> float:
-    """The sum over leaves of |difference in position| ** L: 0 if aligned, 1 if reversed."""
+def entanglement(Z1: ArrayLike, Z2: ArrayLike, L: float = 1.5, *, labels: Labels = None) -> float:
+    """How far two trees' leaf orders differ.
+
+    Parameters
+    ----------
+    Z1, Z2 : array-like of shape (n - 1, 4)
+        Two linkage matrices over the same observations.
+    L : float
+        The power to which each leaf's difference in position is raised, at least 0. With 0, every
+        leaf that is out of place counts the same.
+    labels : pair of sequences, optional
+        The names of the observations of each tree, by which leaves are then matched. By default
+        leaf i is matched with leaf i.
+
+    Returns
+    -------
+    float
+        The sum over leaves of ``abs(difference in position) ** L``, over the same sum for a
+        reversed order. So it is 0 if aligned and 1 if reversed. It can exceed 1 if L is below 1.
+
+    Examples
+    --------
+    >>> Z1 = [[0, 1, 1, 2], [3, 2, 4, 3]]
+    >>> Z2 = [[1, 0, 1, 2], [2, 3, 4, 3]]  # its mirror image
+    >>> entanglement(Z1, Z1), round(entanglement(Z1, Z2), 6)
+    (0.0, 1.0)
+    """
     first, second = as_pair(Z1, Z2, labels)
     return _cost(first, second, _penalties(first.n, L))
 
@@ -91,11 +117,36 @@ def _settle(first: Tree, second: Tree, penalty: Floats) -> tuple[Tree, Tree]:
     return first, second
 
 
-def untangle(Z1: Any, Z2: Any, *, L: float = 1.5, labels: Labels = None) -> tuple[Floats, Floats]:
+def untangle(
+    Z1: ArrayLike, Z2: ArrayLike, *, L: float = 1.5, labels: Labels = None
+) -> tuple[FloatArray, FloatArray]:
     """Both trees, with branches flipped to lower their entanglement.
 
     Each tree in turn flips, from the root down, every node that helps, until nothing changes. The
     best of three starts is kept: the trees as given, and each following the other's order.
+
+    Parameters
+    ----------
+    Z1, Z2 : array-like of shape (n - 1, 4)
+        Two linkage matrices over the same observations.
+    L : float
+        The power in `entanglement`.
+    labels : pair of sequences, optional
+        The names of the observations of each tree, by which leaves are then matched. By default
+        leaf i is matched with leaf i.
+
+    Returns
+    -------
+    first, second : ndarray of shape (n - 1, 4)
+        `Z1` and `Z2` with the two nodes swapped in some rows. Their entanglement is no higher than
+        before, but need not be the lowest possible.
+
+    Examples
+    --------
+    >>> Z1 = [[0, 1, 1, 2], [3, 2, 4, 3]]
+    >>> Z2 = [[1, 0, 1, 2], [2, 3, 4, 3]]  # its mirror image
+    >>> entanglement(*untangle(Z1, Z2))
+    0.0
     """
     first, second = as_pair(Z1, Z2, labels)
     penalty = _penalties(first.n, L)

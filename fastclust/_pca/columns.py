@@ -1,18 +1,21 @@
 """Centring and scaling columns, and Wilks' test for outliers."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._distance.metrics import OF_DIRECTIONS, canonical
 from .._distance.scale import harmless_origin
 from .._distance.whitening import whiten
-from .._runtime.arrays import Floats, Ints, as_table, require_finite
+from .._runtime.arrays import FloatArray, Floats, IntArray, as_table, require_finite
 from .._runtime.extras import require
 from .._runtime.jit import kernel
 from .._runtime.job import spans
-from .._runtime.results import Names, Result, Table, names_of, row_names_of
+from .._runtime.results import Frame, Names, Result, Table, names_of, row_names_of
+
+FrameT = TypeVar("FrameT", bound=Frame)
 
 
 def row_blocks(table: Floats) -> list[slice]:
@@ -54,8 +57,28 @@ def column_deviations(table: Floats, means: Floats, names: Names | None) -> Floa
     return spread * np.sqrt(sum(np.einsum("ij,ij->j", p, p) for p in parts) / (len(table) - 1))
 
 
-def standardize(X: Any) -> Any:
-    """Give each column mean 0 and sample standard deviation 1. A data frame stays a frame."""
+@overload
+def standardize(X: FrameT) -> FrameT: ...
+@overload
+def standardize(X: ArrayLike) -> FloatArray: ...
+def standardize(X: FrameT | ArrayLike) -> FrameT | FloatArray:
+    """Give each column mean 0 and sample standard deviation 1.
+
+    Parameters
+    ----------
+    X : array-like of shape (n, p)
+        At least two rows. A constant column is an error.
+
+    Returns
+    -------
+    ndarray or DataFrame of shape (n, p)
+        A new table. A pandas or polars frame stays a frame, with its names.
+
+    Examples
+    --------
+    >>> standardize([[1, 10], [2, 30], [3, 50]]).round(6).tolist()
+    [[-1.0, -1.0], [0.0, 0.0], [1.0, 1.0]]
+    """
     return standardize_for(None, X)
 
 
@@ -79,11 +102,25 @@ def standardize_for(metric: Any, X: Any) -> Any:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Outliers(Result):
-    """`outliers` are the rows whose `squared_distances` from the mean exceed `critical`."""
+    """The rows that lie too far from the mean.
 
-    squared_distances: Floats
+    Attributes
+    ----------
+    squared_distances : ndarray of shape (n,)
+        Each row's squared Mahalanobis distance from the mean.
+    critical : float
+        Wilks' bound on those squared distances.
+    outliers : ndarray of int64
+        The positions of the rows that exceed it.
+    rank : int
+        The number of independent directions in which the table varies.
+    row_names : tuple or None
+        The index of the table, if it was a pandas DataFrame.
+    """
+
+    squared_distances: FloatArray
     critical: float
-    outliers: Ints
+    outliers: IntArray
     rank: int
     row_names: Names | None = None
 
@@ -94,10 +131,27 @@ class Outliers(Result):
         return Table(title, "row", self.row_names or range(len(distances)), columns)
 
 
-def mahalanobis_outliers(X: Any, alpha: float = 0.05) -> Outliers:
+def mahalanobis_outliers(X: ArrayLike, alpha: float = 0.05) -> Outliers:
     """Find rows too far from the mean for normal data, by Wilks' (1963) bound at alpha / n.
 
     Directions in which the table does not vary are left out. This needs SciPy, for a quantile.
+
+    Parameters
+    ----------
+    X : array-like of shape (n, p)
+        One observation in each row. It needs two more rows than independent columns.
+    alpha : float
+        A bound on the chance that any row of normal data is called an outlier, between 0 and 1.
+
+    Returns
+    -------
+    Outliers
+        The `outliers`, all rows' `squared_distances`, and the `critical` value.
+
+    Examples
+    --------
+    >>> mahalanobis_outliers([[1], [2], [3], [2], [1], [50]]).outliers.tolist()
+    [5]
     """
     if not 0 < alpha < 1:
         raise ValueError(f"alpha must be between 0 and 1, not {alpha}.")

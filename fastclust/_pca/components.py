@@ -3,18 +3,27 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, cast, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._distance.scale import exponent_for
-from .._runtime.arrays import Floats, as_count, as_floats, as_table, require_table
+from .._runtime.arrays import (
+    FloatArray,
+    Floats,
+    as_count,
+    as_floats,
+    as_table,
+    require_table,
+)
 from .._runtime.memory import require_memory
-from .._runtime.results import Names, Result, Table, names_of
+from .._runtime.results import Names, PandasFrame, Result, Table, names_of
 from .columns import column_deviations, column_means, row_blocks
 from .decompose import orthonormal, singular_axes
 
-RULES = ("variance", "mean", "kaiser", "elbow")
+Rule = Literal["variance", "mean", "kaiser", "elbow"]
+RULES = get_args(Rule)
 _ABOVE = 1 + 1e-12  # a value that equals a rule's bound but for rounding does not exceed it
 
 
@@ -27,61 +36,136 @@ def elbow(curve: Floats) -> int:
 class PCA(Result):
     """Principal components, largest first, with variances on the divisor n - 1.
 
-    `loadings` is variables x components, and `scores` rows x components. `scale` is None for an
-    unscaled analysis. `all_sdev` also covers the components that were not kept.
+    Below, the table has n rows and p columns, and k components were kept.
+
+    Attributes
+    ----------
+    sdev : ndarray of shape (k,)
+        Each component's standard deviation.
+    variances : ndarray of shape (k,)
+        The squares of `sdev`.
+    explained_ratio : ndarray of shape (k,)
+        Each component's share of the variance of all components, kept or not.
+    cumulative_ratio : ndarray of shape (k,)
+        The running sum of those shares.
+    loadings : ndarray of shape (p, k)
+        Each component's direction, as a column of length 1.
+    scores : ndarray of shape (n, k)
+        Each row's position along the components.
+    center : ndarray of shape (p,)
+        The column means.
+    scale : ndarray of shape (p,), or None
+        The columns' standard deviations; None for an unscaled analysis.
+    all_sdev : ndarray of shape (min(n, p),)
+        Like `sdev`, with the components that were not kept.
+    row_names : tuple or None
+        The index of the table, if it was a pandas DataFrame.
+    column_names : tuple or None
+        The names of its columns, if it was a data frame.
     """
 
-    sdev: Floats
-    loadings: Floats
-    scores: Floats
-    center: Floats
-    scale: Floats | None
-    all_sdev: Floats
+    sdev: FloatArray
+    loadings: FloatArray
+    scores: FloatArray
+    center: FloatArray
+    scale: FloatArray | None
+    all_sdev: FloatArray
     row_names: Names | None = None
     column_names: Names | None = None
 
     @property
-    def variances(self) -> Floats:
+    def variances(self) -> FloatArray:
         return self.sdev**2
 
     @property
-    def explained_ratio(self) -> Floats:
+    def explained_ratio(self) -> FloatArray:
         return self._shares()[: len(self.sdev)]
 
     @property
-    def cumulative_ratio(self) -> Floats:
+    def cumulative_ratio(self) -> FloatArray:
         return self.explained_ratio.cumsum()
 
     def _shares(self) -> Floats:
         relative = (self.all_sdev / self.all_sdev[0]) ** 2
         return relative / relative.sum()
 
-    def transform(self, X: Any) -> Floats:
-        """The scores of new rows. A data frame's columns are matched by name."""
+    def transform(self, X: ArrayLike) -> FloatArray:
+        """Find the scores of new rows.
+
+        Parameters
+        ----------
+        X : array-like of shape (m, p)
+            Rows in the original units. If both this and the analysed table are data frames, columns
+            are matched by name.
+
+        Returns
+        -------
+        ndarray of shape (m, k)
+            Their scores on the components that were kept.
+
+        Examples
+        --------
+        >>> result = pca([[-1, 5], [4, 5], [2, 4], [2, 6], [3, 5]])
+        >>> result.transform([[5, 7]]).round(6).tolist()
+        [[3.0, 2.0]]
+        """
         names = names_of(X)[1]
         if names and self.column_names and names != self.column_names:
             present = set(names)
             for name in self.column_names:
                 if name not in present:
                     raise ValueError(f"X lacks the column {name!r}.")
-            X = X[list(self.column_names)]
+            X = cast(Any, X)[list(self.column_names)]
         table = _with_width(X, "X", len(self.center))
         return _project(table, self.center, self.scale, self.loadings)
 
-    def inverse_transform(self, S: Any) -> Floats:
-        """The rows that have these scores on the first components, and 0 on the rest."""
+    def inverse_transform(self, S: ArrayLike) -> FloatArray:
+        """The rows that have these scores on the first components, and 0 on the rest.
+
+        Parameters
+        ----------
+        S : array-like of shape (m, j)
+            Scores on the first j components, where j is at most k.
+
+        Returns
+        -------
+        ndarray of shape (m, p)
+            Rows in the original units.
+
+        Examples
+        --------
+        >>> result = pca([[-1, 5], [4, 5], [2, 4], [2, 6], [3, 5]])
+        >>> result.inverse_transform([[3]]).round(6).tolist()
+        [[5.0, 5.0]]
+        """
         scores = as_table(S, "S")
         if scores.shape[1] > len(self.sdev):
             raise ValueError(f"S has {scores.shape[1]} columns, for {len(self.sdev)} components.")
         rows = scores @ self.loadings[:, : scores.shape[1]].T
         return (rows if self.scale is None else rows * self.scale) + self.center
 
-    def choose(self, rule: str = "variance", threshold: float = 0.8) -> int:
-        """How many components to keep, and at least one.
+    def choose(self, rule: Rule = "variance", threshold: float = 0.8) -> int:
+        """How many components to keep.
 
-        "variance": the fewest whose share of the variance exceeds `threshold`. "mean" and "kaiser":
-        those whose variance is above the mean of all min(n, p) components, or above 1. "elbow": up
-        to the scree plot's bend.
+        Parameters
+        ----------
+        rule : {"variance", "mean", "kaiser", "elbow"}
+            "variance" keeps the fewest whose share of the variance exceeds `threshold`. "mean"
+            keeps those whose variance is above the mean of all min(n, p) components, and "kaiser"
+            those whose variance is above 1. "elbow" keeps those up to the scree plot's bend.
+        threshold : float
+            The share for "variance", above 0 and at most 1.
+
+        Returns
+        -------
+        int
+            At least 1. All components are considered, so it can be more than `pca` kept.
+
+        Examples
+        --------
+        >>> result = pca([[-1, 5], [4, 5], [2, 4], [2, 6], [3, 5]])
+        >>> result.choose(), result.choose("variance", 0.95)
+        (1, 2)
         """
         shares = self._shares()
         if rule == "variance":
@@ -97,7 +181,19 @@ class PCA(Result):
         raise ValueError(f"Unknown rule {rule!r}. Choose from {', '.join(RULES)}.")
 
     def summary(self) -> Table:
-        """Each component's standard deviation, variance and share of the variance."""
+        """Each component's standard deviation, variance and share of the variance.
+
+        Returns
+        -------
+        Table
+            One row for each component that was kept. It prints, and converts with `to_frame`.
+
+        Examples
+        --------
+        >>> result = pca([[-1, 5], [4, 5], [2, 4], [2, 6], [3, 5]])
+        >>> result.summary().rows
+        ['PC1', 'PC2']
+        """
         names = "sdev", "variance", "explained_ratio", "cumulative_ratio"
         values = self.sdev, self.variances, self.explained_ratio, self.cumulative_ratio
         kind = "centred" if self.scale is None else "standardised"
@@ -110,8 +206,26 @@ class PCA(Result):
     def table(self) -> Table:
         return self.summary()
 
-    def to_frame(self, part: str = "summary") -> Any:
-        """The "summary", "scores" or "loadings" as a pandas DataFrame."""
+    def to_frame(self, part: Literal["summary", "scores", "loadings"] = "summary") -> PandasFrame:
+        """One part of the result as a pandas DataFrame. This needs pandas.
+
+        Parameters
+        ----------
+        part : {"summary", "scores", "loadings"}
+            Which part.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The summary has a row for each component. Scores and loadings have a column for each,
+            and keep the names of a frame's rows or columns.
+
+        Examples
+        --------
+        >>> result = pca([[-1, 5], [4, 5], [2, 4], [2, 6], [3, 5]])
+        >>> result.to_frame("scores").shape
+        (5, 2)
+        """
         if part == "summary":
             return super().to_frame()
         if part not in ("scores", "loadings"):
@@ -178,11 +292,26 @@ def _decompose(table: Floats, center: Floats, divisor: Floats, kept: int) -> tup
     return singular, orthonormal(loadings, int((singular[:kept] > 3e-3 * singular[0]).sum()))
 
 
-def pca(X: Any, *, scale: bool = False, n_components: int | None = None) -> PCA:
+def pca(X: ArrayLike, *, scale: bool = False, n_components: int | None = None) -> PCA:
     """Principal component analysis, as R's `prcomp`.
 
-    Columns are centred, and with `scale` standardised. In each component the loading of greatest
-    magnitude is positive. By default all min(n, p) components are kept.
+    Columns are centred. In each component the loading of greatest magnitude is positive.
+
+    Parameters
+    ----------
+    X : array-like of shape (n, p)
+        One observation in each row. It needs at least two.
+    scale : bool
+        Also divide each column by its sample standard deviation. A constant column is then an
+        error.
+    n_components : int, optional
+        How many components to keep; by default, all min(n, p).
+
+    Returns
+    -------
+    PCA
+        The components' `sdev`, `loadings` and `scores`, with methods to choose among them and to
+        project new rows.
 
     Examples
     --------

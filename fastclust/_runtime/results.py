@@ -1,8 +1,8 @@
 """Results that print as tables, show in notebooks and convert to data frames."""
 
 import html
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -10,7 +10,28 @@ from .extras import require
 
 _SHOWN = 30  # rows or columns; longer tables show their two ends
 
-Names = tuple[Any, ...]
+Names = tuple[Hashable, ...]
+
+
+class Frame(Protocol):
+    """A pandas or polars DataFrame, described by its members because both are optional."""
+
+    @property
+    def columns(self) -> Any: ...
+    @property
+    def dtypes(self) -> Any: ...
+
+
+class PandasFrame(Frame, Protocol):
+    """What `to_frame` returns. Type checkers let the members that are not listed here pass."""
+
+    @property
+    def shape(self) -> tuple[int, int]: ...
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[Hashable]: ...
+    def __getitem__(self, key: Any) -> Any: ...
+    def __setitem__(self, key: Any, value: Any) -> None: ...
+    def __getattr__(self, name: str) -> Any: ...
 
 
 def names_of(X: Any) -> tuple[Names | None, Names | None]:
@@ -25,10 +46,22 @@ def row_names_of(X: Any) -> Names | None:
 
 
 class Table(NamedTuple):
-    """A small labelled table."""
+    """A small labelled table, which prints as text and shows in notebooks.
+
+    Attributes
+    ----------
+    title : str
+        The line above the table.
+    corner : str
+        What the rows are.
+    rows : sequence
+        The name of each row.
+    columns : dict
+        Each column's values, by its name.
+    """
 
     title: str
-    corner: str  # what the rows are
+    corner: str
     rows: Sequence[Any] | np.ndarray
     columns: dict[Any, Any]
 
@@ -60,7 +93,19 @@ class Table(NamedTuple):
             f"<table><tr>{'</tr><tr>'.join(rows)}</tr></table></div>"
         )
 
-    def to_frame(self) -> Any:
+    def to_frame(self) -> PandasFrame:
+        """The table as a pandas DataFrame. This needs pandas.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns, with the names of the rows as the index.
+
+        Examples
+        --------
+        >>> Table("Sizes", "cluster", ["a", "b"], {"size": [3, 4]}).to_frame().shape
+        (2, 1)
+        """
         pandas = require("pandas", "stats")
         index = pandas.Index(self.rows, name=self.corner or None, tupleize_cols=False)
         return pandas.DataFrame(self.columns, index=index)
@@ -80,6 +125,20 @@ class Result:
     """A result that has one main table. Subclasses are frozen dataclasses."""
 
     def table(self) -> Table:
+        """The table that this result prints.
+
+        Returns
+        -------
+        Table
+            Its title, row names and columns.
+
+        Examples
+        --------
+        >>> import fastclust
+        >>> result = fastclust.kmeans([[0], [1], [10], [12]], 2, rng=0)
+        >>> result.table().columns["size"].tolist()
+        [2, 2]
+        """
         raise NotImplementedError
 
     def __repr__(self) -> str:
@@ -88,6 +147,19 @@ class Result:
     def _repr_html_(self) -> str:
         return self.table()._repr_html_()
 
-    def to_frame(self) -> Any:
-        """The main table as a pandas DataFrame."""
+    def to_frame(self) -> PandasFrame:
+        """The main table as a pandas DataFrame. This needs pandas.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The table that this result prints, with no rows or columns left out.
+
+        Examples
+        --------
+        >>> import fastclust
+        >>> result = fastclust.kmeans([[0], [1], [10], [12]], 2, rng=0)
+        >>> result.to_frame()["size"].tolist()
+        [2, 2]
+        """
         return self.table().to_frame()

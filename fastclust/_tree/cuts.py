@@ -3,8 +3,9 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .._runtime.arrays import Floats, Ints, as_count, as_floats
+from .._runtime.arrays import Floats, IntArray, Ints, as_count, as_floats
 from .._runtime.jit import kernel
 from .._runtime.memory import require_memory
 from .tree import Tree, as_tree, subtree_max
@@ -73,11 +74,33 @@ def _thresholds(values: Any, name: str) -> Floats:
     return array
 
 
-def cut_tree(Z: Any, n_clusters: Any = None, height: Any = None) -> Ints:
-    """Labels from 0, one column for each number of clusters or height; by default, every cut.
+def cut_tree(
+    Z: ArrayLike, n_clusters: ArrayLike | None = None, height: ArrayLike | None = None
+) -> IntArray:
+    """Cut a tree at several numbers of clusters or heights; by default, at every number.
 
-    A cut at a height keeps the merges strictly below it. If the tree has reversals, a cut into k
-    clusters keeps the first n - k rows.
+    Parameters
+    ----------
+    Z : array-like of shape (n - 1, 4)
+        A linkage matrix.
+    n_clusters : int or sequence of int, optional
+        How many clusters each cut leaves. If the tree has reversals, a cut into k clusters keeps
+        the first n - k rows.
+    height : float or sequence of float, optional
+        Where to cut, in place of `n_clusters`. A subtree stays whole if all its merges are strictly
+        below the height.
+
+    Returns
+    -------
+    ndarray of int64, shape (n, cuts)
+        One column of labels for each cut, from 0 by first appearance. The default cuts go from n
+        clusters down to 1.
+
+    Examples
+    --------
+    >>> Z = [[1, 2, 1, 2], [0, 3, 4, 3]]
+    >>> cut_tree(Z, n_clusters=[2, 3]).tolist()
+    [[0, 0], [1, 1], [1, 2]]
     """
     tree = as_tree(Z)
     n, reached = tree.n, subtree_max(tree, tree.height)
@@ -94,10 +117,22 @@ def cut_tree(Z: Any, n_clusters: Any = None, height: Any = None) -> Ints:
     return cut(tree, merges, _rank_by_height(tree, reached, ties_as_scipy=True)).T
 
 
-def cutree(Z: Any, k: Any = None, h: Any = None) -> Ints:
+def cutree(Z: ArrayLike, k: ArrayLike | None = None, h: ArrayLike | None = None) -> IntArray:
     """Cut as R does: into exactly `k` clusters, or keeping the merges at height `h` or below.
 
-    Clusters are numbered from 1 by first appearance. A list of values gives one column for each.
+    Parameters
+    ----------
+    Z : array-like of shape (n - 1, 4)
+        A linkage matrix.
+    k : int or sequence of int, optional
+        The number of clusters, from 1 to n. The cut keeps the first n - k rows.
+    h : float or sequence of float, optional
+        The height. A subtree stays whole if none of its merges is above it. Give either `k` or `h`.
+
+    Returns
+    -------
+    ndarray of int64, shape (n,) or (n, cuts)
+        Labels from 1 by first appearance. A sequence of values gives one column for each.
 
     Examples
     --------
@@ -115,4 +150,4 @@ def cutree(Z: Any, k: Any = None, h: Any = None) -> Ints:
         merges = np.sort(reached).searchsorted(_thresholds(h, "h"), side="right")
         labels = cut(tree, merges, _rank_by_height(tree, reached, ties_as_scipy=False))
     labels += 1
-    return labels.T if np.ndim(h if k is None else k) else labels[0]
+    return labels.T if np.asarray(h if k is None else k).ndim else labels[0]

@@ -1,15 +1,18 @@
 """Flat clusters with SciPy's numbering: `fcluster` and `leaders`."""
 
 import math
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from .._runtime.arrays import Floats, Ints, as_floats
 from .._runtime.jit import kernel
 from .._runtime.labels import recode
 from .statistics import describe_links, max_statistic
 from .tree import Tree, as_tree, subtree_max
+
+Criterion = Literal["inconsistent", "distance", "maxclust", "monocrit", "maxclust_monocrit"]
 
 
 @kernel
@@ -72,30 +75,37 @@ def _criterion_values(tree: Tree, criterion: str, depth: int, R: Any, monocrit: 
 
 
 def fcluster(
-    Z: Any,
+    Z: ArrayLike,
     t: float,
-    criterion: str = "inconsistent",
+    criterion: Criterion = "inconsistent",
     depth: int = 2,
-    R: Any = None,
-    monocrit: Any = None,
-) -> Ints:
+    R: ArrayLike | None = None,
+    monocrit: ArrayLike | None = None,
+) -> NDArray[np.int32]:
     """Cut a tree into flat clusters, numbered from 1.
 
     Parameters
     ----------
-    Z : array-like
+    Z : array-like of shape (n - 1, 4)
         A linkage matrix.
     t : float
         The threshold; for "maxclust" and "maxclust_monocrit", the most clusters allowed.
-    criterion : str
+    criterion : {"inconsistent", "distance", "maxclust", "monocrit", "maxclust_monocrit"}
         A subtree is one cluster if no merge in it exceeds `t` in height ("distance") or in
         inconsistency ("inconsistent"), or if its value in `monocrit` does not ("monocrit").
         "maxclust" and "maxclust_monocrit" take the lowest threshold that leaves at most `t`
         clusters, so ties can give fewer; `cutree` gives exactly k.
-    depth, R
-        The depth for `inconsistent`, or its result.
-    monocrit : array-like, optional
-        One value for each merge.
+    depth : int
+        How many levels `inconsistent` looks at. Only "inconsistent" uses it, and only without `R`.
+    R : array-like of shape (n - 1, 4), optional
+        The result of `inconsistent`, if you have it already.
+    monocrit : array-like of shape (n - 1,), optional
+        One value for each merge. "monocrit" and "maxclust_monocrit" need it.
+
+    Returns
+    -------
+    ndarray of int32, shape (n,)
+        Each observation's cluster, numbered as SciPy numbers them.
 
     Examples
     --------
@@ -142,8 +152,31 @@ def _find_leaders(tree: Tree, code: Ints, below: Ints, nodes: Ints) -> int:
     return count
 
 
-def leaders(Z: Any, T: Any) -> tuple[Ints, Ints]:
-    """The root node of each flat cluster in T, and that cluster's label."""
+def leaders(Z: ArrayLike, T: ArrayLike) -> tuple[NDArray[np.int32], NDArray[np.integer]]:
+    """Find the node at the top of each flat cluster.
+
+    Parameters
+    ----------
+    Z : array-like of shape (n - 1, 4)
+        A linkage matrix.
+    T : array-like of int, shape (n,)
+        Each observation's cluster, as from `fcluster`. Every cluster must be a whole subtree.
+
+    Returns
+    -------
+    nodes : ndarray of int32
+        One node for each cluster: below n for an observation, n + i for the merge in row i.
+    labels : ndarray of int32
+        The label in `T` of each of those clusters. If one does not fit in int32, they keep the type
+        of `T`.
+
+    Examples
+    --------
+    >>> Z = [[1, 2, 1, 2], [0, 3, 4, 3]]
+    >>> nodes, labels = leaders(Z, [7, 9, 9])
+    >>> nodes.tolist(), labels.tolist()
+    ([0, 3], [7, 9])
+    """
     tree, labels = as_tree(Z), np.asarray(T)
     n = tree.n
     if labels.dtype.kind not in "iu" or labels.ndim != 1:

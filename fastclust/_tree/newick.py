@@ -1,16 +1,17 @@
 """Export in the Newick format."""
 
 import re
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .tree import as_tree, lay_out
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 
 
-def to_newick(Z: Any, labels: Any = None) -> str:
+def to_newick(Z: ArrayLike, labels: Iterable[object] | None = None) -> str:
     """Write a tree in the Newick format, with the leaves in the order of `leaves_list`.
 
     A branch is as long as its parent's height minus its own, in full precision. So the path from
@@ -27,6 +28,7 @@ def to_newick(Z: Any, labels: Any = None) -> str:
     Returns
     -------
     str
+        One line, which ends with a semicolon.
 
     Examples
     --------

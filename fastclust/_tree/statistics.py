@@ -4,8 +4,9 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .._runtime.arrays import Floats, Ints
+from .._runtime.arrays import FloatArray, Floats, Ints
 from .._runtime.jit import helper, kernel
 from .._runtime.job import SLICE, spans
 from .._runtime.simd import maximum
@@ -60,28 +61,102 @@ def describe_links(tree: Tree, d: Any) -> Floats:
     return R
 
 
-def inconsistent(Z: Any, d: int = 2) -> Floats:
-    """Compare each merge with the merges up to `d` levels deep, itself included.
+def inconsistent(Z: ArrayLike, d: int = 2) -> FloatArray:
+    """Compare each merge with the merges just below it.
 
-    The columns are their mean height, standard deviation and number, and how many standard
-    deviations the merge lies above that mean.
+    Parameters
+    ----------
+    Z : array-like of shape (n - 1, 4)
+        A linkage matrix.
+    d : int
+        How many levels to take. The merge itself is the first, and its children are the second.
+
+    Returns
+    -------
+    ndarray of shape (n - 1, 4)
+        For each merge: the mean height of the merges taken, their sample standard deviation, their
+        number, and how many standard deviations the merge lies above that mean (0 if they do not
+        vary).
+
+    Examples
+    --------
+    >>> Z = [[1, 2, 1, 2], [0, 3, 4, 3]]
+    >>> inconsistent(Z).round(3).tolist()
+    [[1.0, 0.0, 1.0, 0.0], [2.5, 2.121, 2.0, 0.707]]
     """
     return describe_links(as_tree(Z), d)
 
 
-def maxdists(Z: Any) -> Floats:
-    """For each merge, the greatest height in its subtree."""
+def maxdists(Z: ArrayLike) -> FloatArray:
+    """For each merge, the greatest height in its subtree.
+
+    Parameters
+    ----------
+    Z : array-like of shape (n - 1, 4)
+        A linkage matrix.
+
+    Returns
+    -------
+    ndarray of shape (n - 1,)
+        One value for each row. It is the row's own height unless the tree has reversals.
+
+    Examples
+    --------
+    >>> Z = [[0, 1, 3, 2], [2, 3, 2, 3]]  # the second merge is lower than the first
+    >>> maxdists(Z).tolist()
+    [3.0, 3.0]
+    """
     tree = as_tree(Z)
     return subtree_max(tree, tree.height)
 
 
-def maxinconsts(Z: Any, R: Any) -> Floats:
-    """For each merge, the greatest inconsistency coefficient in its subtree."""
+def maxinconsts(Z: ArrayLike, R: ArrayLike) -> FloatArray:
+    """For each merge, the greatest inconsistency coefficient in its subtree.
+
+    Parameters
+    ----------
+    Z : array-like of shape (n - 1, 4)
+        A linkage matrix.
+    R : array-like of shape (n - 1, 4)
+        The result of `inconsistent` for this tree.
+
+    Returns
+    -------
+    ndarray of shape (n - 1,)
+        The greatest value in the last column of `R`, over each row and the rows below it.
+
+    Examples
+    --------
+    >>> Z = [[1, 2, 1, 2], [0, 3, 4, 3]]
+    >>> maxinconsts(Z, inconsistent(Z)).round(3).tolist()
+    [0.0, 0.707]
+    """
     return maxRstat(Z, R, 3)
 
 
-def maxRstat(Z: Any, R: Any, i: int) -> Floats:
-    """For each merge, the greatest value of column `i` of R in its subtree."""
+def maxRstat(Z: ArrayLike, R: ArrayLike, i: int) -> FloatArray:
+    """For each merge, the greatest value of column `i` of R in its subtree.
+
+    Parameters
+    ----------
+    Z : array-like of shape (n - 1, 4)
+        A linkage matrix.
+    R : array-like of shape (n - 1, 4)
+        The result of `inconsistent` for this tree.
+    i : int
+        A column of `R`, from 0 to 3.
+
+    Returns
+    -------
+    ndarray of shape (n - 1,)
+        The greatest value over each row and the rows below it.
+
+    Examples
+    --------
+    >>> Z = [[1, 2, 1, 2], [0, 3, 4, 3]]
+    >>> maxRstat(Z, inconsistent(Z), 0).tolist()
+    [1.0, 2.5]
+    """
     return max_statistic(as_tree(Z), R, i)
 
 

@@ -72,14 +72,23 @@ def _read(Z: Floats, left: Ints, right: Ints, height: Floats, size: Ints, used: 
     return 0
 
 
+def called(kind: str, name: str | None) -> str:
+    """The subject of an error message, such as "Linkage matrix 'Z'"."""
+    return f"{kind} {name!r}" if name else kind
+
+
+def require_four_columns(matrix: Floats, kind: str, name: str | None) -> None:
+    """Check the shape that linkage and inconsistency matrices share."""
+    if matrix.ndim != 2:
+        raise ValueError(f"{called(kind, name)} must have shape=2 (i.e. be two-dimensional).")
+    if matrix.shape[1] != 4:
+        raise ValueError(f"{called(kind, name)} must have 4 columns.")
+
+
 def as_tree(Z: Any, name: str | None = "Z") -> Tree:
     """Check a linkage matrix. Raises ValueError, naming the fault and its row."""
     matrix = as_floats(Z, name or "Z")
-    quoted = f"{name!r} " if name else ""
-    if matrix.ndim != 2:
-        raise ValueError(f"Linkage matrix {quoted}must have shape=2 (i.e. be two-dimensional).")
-    if matrix.shape[1] != 4:
-        raise ValueError(f"Linkage matrix {quoted}must have 4 columns.")
+    require_four_columns(matrix, "Linkage matrix", name)
     rows = len(matrix)
     if rows == 0:
         raise ValueError("Linkage must be computed on at least two observations.")
@@ -88,7 +97,7 @@ def as_tree(Z: Any, name: str | None = "Z") -> Tree:
     ints = np.empty(4 * rows + 1, np.int64)
     tree = Tree(ints[:rows], ints[rows : 2 * rows], np.empty(rows), ints[2 * rows :])
     if fault := _read(matrix, *tree, np.zeros(2 * rows + 1, np.bool_)):
-        raise ValueError(f"Linkage {quoted}{_FAULTS[fault % 16]} (Row {fault // 16}.)")
+        raise ValueError(f"{called('Linkage', name)} {_FAULTS[fault % 16]} (Row {fault // 16}.)")
     return tree
 
 
