@@ -219,4 +219,4 @@ def fclusterdata(
         raise TypeError("The observation matrix X must be an n by m array.")
     require_table(rows, "X", 2)
     Z = build_tree(*as_input(rows, metric), as_method(method), Job())
-    return fcluster(Z, t, criterion, depth, R)
+    return fcluster(Z, t, criterion, depth, R)  # type: ignore[arg-type]

@@ -15,7 +15,7 @@ from .._compare.partitions import fowlkes_mallows
 from .._distance.inputs import to_source
 from .._distance.metrics import MetricLike, canonical
 from .._pca.columns import standardize_for
-from .._pca.components import PCA, pca
+from .._pca.components import PCA, Rule, pca
 from .._runtime.arrays import FloatArray, as_count, as_floats, as_table
 from .._runtime.job import Job
 from .._runtime.results import Names, Result, Table, row_names_of
@@ -232,7 +232,7 @@ def pca_effect(
     X: ArrayLike,
     *,
     k: int = 3,
-    rule: Literal["variance", "mean", "kaiser", "elbow"] | int = "variance",
+    rule: Rule | int = "variance",
     threshold: float = 0.8,
     methods: MethodName | Sequence[MethodName] = LINKAGES,
     scale: bool = True,

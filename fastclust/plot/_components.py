@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from .._pca.components import PCA
+from .._pca.components import PCA, Rule
 from .._runtime.arrays import as_count
 from .._runtime.labels import for_rows
 from ._callouts import Callouts
@@ -59,7 +59,7 @@ def scree(fit: PCA, *, threshold: float = 0.8, ax: Axes | None = None) -> Axes:
     'Over 90% in all: keep 1'
     >>> pyplot.close(ax.figure)
     """
-    rules = {
+    rules: dict[Rule, tuple[str, str, str]] = {
         "variance": (f"Over {100 * threshold:g}% in all", ORANGE, "v"),
         "mean": ("Above the mean", GREEN, "s"),
         "kaiser": ("Kaiser", PINK, "D"),
