@@ -2,7 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 
-.PHONY: demo test boundscheck lint bench clean
+.PHONY: demo test boundscheck lint docs bench clean
 .PRECIOUS: $(VENV)/%/installed
 
 $(VENV)/%/installed: pyproject.toml
@@ -26,10 +26,18 @@ lint: $(VENV)/lint/installed
 	$(VENV)/lint/bin/mypy
 	$(VENV)/lint/bin/lint-imports
 
+# Sphinx reads a copy that is laid out as the repository is, so that the pages' links hold and
+# the generated API pages stay under build.
+docs: $(VENV)/docs/installed
+	rm -rf build/docs build/docs-source
+	mkdir -p build/docs-source
+	cp -R README.md CHANGELOG.md LICENSE docs examples docs/sphinx/index.md build/docs-source
+	$(VENV)/docs/bin/python -m sphinx --quiet --fail-on-warning --conf-dir docs/sphinx build/docs-source build/docs
+
 bench: $(VENV)/bench/installed
 	$(VENV)/bench/bin/python -m benchmarks.scaling
 	$(VENV)/bench/bin/python -m benchmarks.processes
 	$(VENV)/bench/bin/python -m benchmarks.ratios "$(ONLY)"
 
 clean:
-	rm -rf $(VENV) ceramics-report.html
+	rm -rf $(VENV) build/docs build/docs-source ceramics-report.html
