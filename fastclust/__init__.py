@@ -27,7 +27,8 @@ __all__ = sorted(set(_names) - {"distance", "estimators", "plot", "reference"})
 
 def __getattr__(name: str) -> object:
     if name in _names:
-        return _load(name)
+        value = globals()[name] = _load(name)  # so that later uses cost a small call nothing
+        return value
     message = f"module {__name__!r} has no attribute {name!r}"
     if name in ("_LINKAGE_METHODS", "_EUCLIDEAN_METHODS"):
         message += ". For SciPy's private names, import SciPy and call fastclust.patch_scipy()."

@@ -16,11 +16,12 @@ import numpy as np
 
 import fastclust
 
+from ._agglomerate.rules import MethodName
 from ._distance.metrics import METRICS, canonical
 from ._runtime import sources
 from ._runtime.store import directories
 
-_METHODS = "single", "complete", "average", "ward", "centroid"
+_METHODS: tuple[MethodName, ...] = "single", "complete", "average", "ward", "centroid"
 
 
 def _tree_functions(X: Any) -> None:

@@ -12,7 +12,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import fastclust
 from fastclust import reference
-from fastclust._agglomerate.dense.engine import dense_merges
+from fastclust._agglomerate.matrix.engine import matrix_merges
 from fastclust._agglomerate.merges import sort_by_height, to_linkage
 from fastclust._agglomerate.rules import METHODS
 from fastclust._distance.metrics import prepare
@@ -51,9 +51,9 @@ def test_a_tight_cluster_far_out_keeps_its_own_tree(method, d):
 
 @each_method
 @given(X=tables(WIDE))
-def test_the_dense_engine(method, X):
+def test_the_matrix_engine(method, X):
     points = prepare(read_only(X), "euclidean", {})
-    merges = dense_merges(points, METHODS[method], Job())
+    merges = matrix_merges(points, METHODS[method], Job())
     Z = to_linkage(sort_by_height(merges) if METHODS[method].reducible else merges)
     reference.check_linkage(Z * [1, 1, 2.0**points.exponent, 1], pdist(X), method, atol=0)
 

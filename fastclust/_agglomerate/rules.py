@@ -27,7 +27,7 @@ MethodName = Literal[
 
 
 class Merge(NamedTuple):
-    """Clusters x and y merge, at distances dx and dy from one cluster i or from a vector of them."""
+    """Clusters x and y merge, at distances dx and dy from cluster i, which may be a vector."""
 
     dx: Vec
     dy: Vec

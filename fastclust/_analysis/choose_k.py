@@ -8,20 +8,21 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._agglomerate.choose import build_tree
+from .._agglomerate.build import build_tree
 from .._agglomerate.rules import METHODS, MethodName, as_method
 from .._diana import divide
 from .._distance.inputs import as_input, count_items, to_source
-from .._distance.metrics import OF_AMOUNTS, MetricLike
+from .._distance.metrics import METRICS, MetricLike, as_metric
 from .._distance.scale import extent_of
 from .._kmeans import best_labels, centre_rows, independent_streams
 from .._pca.components import elbow, pca
 from .._runtime.arrays import FloatArray, Floats, IntArray, Ints, as_count, read_only
 from .._runtime.job import Job
 from .._runtime.results import Result, Table, row_names_of
+from .._runtime.rows import count_distinct
 from .._tree.cuts import cut
 from .._tree.tree import as_tree
-from .dispersion import ABOUT_MEANS, log_dispersion, within
+from .dispersion import log_dispersion, within
 from .silhouette import cohesion
 
 Criterion = Literal["elbow", "silhouette", "gap"]
@@ -127,7 +128,7 @@ def _null_model(recipe: _Recipe, array: Floats, reference: str | None) -> _Null:
         return _Null(recipe, len(array), array.min(axis=0), array.max(axis=0), None, None)
     fit = pca(array)
     low, high = fit.scores.min(axis=0), fit.scores.max(axis=0)
-    if recipe.metric == "euclidean":  # turning the box back would change no distance
+    if as_metric(recipe.metric).euclidean:  # turning the box back would change no distance
         return _Null(recipe, len(array), low, high, None, None)
     return _Null(recipe, len(array), low, high, fit.loadings, fit.center)
 
@@ -150,13 +151,14 @@ def _by_rule(rule: str, gaps: Floats, errors: Floats, partitions: Ints) -> int:
 def _require_fitting_metric(criterion: str, method: str, metric: Any) -> None:
     if metric == "precomputed" and (criterion == "gap" or method == "kmeans"):
         raise ValueError("The gap statistic and k-means need observations, not distances.")
-    if method == "kmeans" and metric not in ABOUT_MEANS:
+    if method == "kmeans" and not as_metric(metric).has_centres:
         raise ValueError(
             "k-means finds clusters by Euclidean distance only. With another metric, use a "
             'linkage, such as method="average".'
         )
     # SciPy's functions have the names of their metrics.
-    if criterion == "gap" and (name := getattr(metric, "__name__", metric)) in OF_AMOUNTS:
+    name = getattr(metric, "__name__", str(metric))
+    if criterion == "gap" and name in METRICS and METRICS[name].of_amounts:
         raise ValueError(
             f"The gap statistic draws its reference samples evenly from a box, so they are not the "
             f'counts, shares or presences that the {name} metric compares. Use the "silhouette" or '
@@ -254,7 +256,7 @@ def choose_k(
     if method == "kmeans":
         if Z is not None:
             raise ValueError('Z cannot be used with method="kmeans", which builds no tree.')
-        k_max = min(k_max, len(np.unique(array, axis=0)))
+        k_max = min(k_max, count_distinct(array))
     recipe, rng = _Recipe(method, metric, k_max, power), np.random.default_rng(rng)
     ks, partitions = (
         np.arange(1, k_max + 1),
@@ -271,7 +273,7 @@ def choose_k(
         best = int(scores.argmax())
     else:
         null, streams = _null_model(recipe, array, reference), independent_streams(rng, n_refs)
-        samples = np.array(job.spread("reference samples", _replicate, null, streams))
+        samples = np.array(job.fan_out("reference samples", _replicate, null, streams))
         log_w, expected = (
             log_dispersion(array, metric, partitions, power, job),
             samples.mean(axis=0),

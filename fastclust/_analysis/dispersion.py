@@ -5,16 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._distance.blocks import Span, strips, whole_rows
 from .._distance.inputs import to_source
+from .._distance.metrics import as_metric
 from .._distance.source import Source
 from .._kmeans import centre_rows, summarise
 from .._runtime.arrays import Floats, Ints
-from .._runtime.job import Job
+from .._runtime.job import Job, Span
 from .silhouette import cohesion
-
-# Under these, a cluster's sum of squares comes from its mean, with no pass over the pairs.
-ABOUT_MEANS = ("euclidean", "sqeuclidean")
 
 
 class _Nested(NamedTuple):
@@ -26,7 +23,7 @@ class _Nested(NamedTuple):
 
 def _squares_to_own(nested: _Nested, rows: Span, job: Job) -> Floats:
     """By partition and row: the sum of squared distances to the row's own cluster."""
-    squares = whole_rows(nested.source, rows).take(nested.order, axis=1) ** 2
+    squares = nested.source.whole_rows(rows).take(nested.order, axis=1) ** 2
     by_finest = np.add.reduceat(squares, nested.bounds, axis=1)
     clusters = nested.partitions[:, None, nested.order[nested.bounds]]
     return (by_finest * (nested.partitions[:, slice(*rows), None] == clusters)).sum(axis=2)
@@ -41,11 +38,12 @@ def within(
     of squares, as in Anderson's (2001) PERMANOVA. Unless the metric is Euclidean, the partitions
     must be cuts of one tree.
     """
-    if metric in ABOUT_MEANS and power == 2:
+    has_centres = as_metric(metric).has_centres
+    if has_centres and power == 2:
         rows, _, exponent = centre_rows(array)
         sums = [summarise(rows, codes, k + 1)[2].sum() for k, codes in enumerate(partitions)]
         return np.array(sums), 2 * exponent
-    source = to_source(array, "euclidean" if metric in ABOUT_MEANS else metric, job, power=power)
+    source = to_source(array, "euclidean" if has_centres else metric, job, power=power)
     size = np.array([np.bincount(codes)[codes] for codes in partitions])
     if power == 1:
         to_own = cohesion(source, partitions, job).own * (size - 1)
@@ -53,7 +51,7 @@ def within(
         order = partitions[-1].argsort(kind="stable")
         bounds = partitions[-1, order].searchsorted(np.arange(len(partitions)))
         nested = _Nested(source, partitions, order, bounds)
-        to_own = np.hstack(job.spread("sums of squares", _squares_to_own, nested, strips(source)))
+        to_own = np.hstack(job.fan_out("sums of squares", _squares_to_own, nested, source.strips()))
     return np.nansum(to_own / size, axis=1) / 2, power * source.exponent
 
 

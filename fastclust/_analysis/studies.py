@@ -1,14 +1,14 @@
 """Two published study designs, each in one call."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._agglomerate.choose import build_tree
-from .._agglomerate.rules import CENTROID, MEDIAN, MethodName, as_method
+from .._agglomerate.build import build_tree
+from .._agglomerate.rules import MethodName, as_method
 from .._compare.concordance import goodman_kruskal_gamma
 from .._compare.correlation import bakers_gamma, tree_correlation
 from .._compare.partitions import fowlkes_mallows
@@ -18,7 +18,8 @@ from .._pca.columns import standardize_for
 from .._pca.components import PCA, Rule, pca
 from .._runtime.arrays import FloatArray, as_count, as_floats, as_table
 from .._runtime.job import Job
-from .._runtime.results import Names, Result, Table, row_names_of
+from .._runtime.results import Result, Table, row_names_of
+from .._runtime.rows import first_copies
 from .._tree.cophenetic import correlate
 from .._tree.cuts import cutree
 from .._tree.tree import as_tree
@@ -28,7 +29,7 @@ LINKAGES: tuple[MethodName, ...] = ("single", "complete", "average", "centroid",
 METRICS = ("euclidean", "sqeuclidean", "manhattan", "mahalanobis")
 
 
-def _as_list(names: Any, what: str) -> Names:
+def _as_list(names: Any, what: str) -> tuple[Any, ...]:
     chosen = (names,) if isinstance(names, str) or callable(names) else tuple(dict.fromkeys(names))
     if not chosen:
         raise ValueError(f"{what} is empty.")
@@ -123,8 +124,7 @@ def compare_linkages(
         for i, kind in enumerate(kinds):
             source = to_source(rows, kind, job)
             for j, rule in enumerate(rules):
-                if kind != "euclidean" and rule.rule in (CENTROID, MEDIAN):
-                    rule = rule._replace(rooted=True)
+                rule = rule if rule.suits(kind) else rule.as_in_r()
                 trees[metrics[i], methods[j]] = Z = build_tree(rows, kind, rule, job)
                 correlations[i, j] = correlate(as_tree(Z), source, job)
                 bar.update(1)
@@ -133,15 +133,13 @@ def compare_linkages(
     return LinkageComparison(correlations, metrics, methods, trees, row_names_of(X))
 
 
-def best_usable(
-    comparison: LinkageComparison, usable: Callable[[Any, Any], bool]
-) -> tuple[MetricLike, MethodName]:
-    """The (metric, method) with the highest correlation, among those `usable(method, metric)`."""
+def best_usable(comparison: LinkageComparison) -> tuple[MetricLike, MethodName]:
+    """The (metric, method) with the highest correlation, among those that suit each other."""
     scores = {
         (metric, method): np.nan_to_num(comparison.correlations[i, j], nan=-1)
         for i, metric in enumerate(comparison.metrics)
         for j, method in enumerate(comparison.methods)
-        if usable(method, metric)
+        if as_method(method).suits(metric)
     }
     return max(scores, key=scores.__getitem__)
 
@@ -283,8 +281,7 @@ def pca_effect(
         kept = as_count(rule, "The number of components", 1, len(fit.sdev))
     rows = as_floats(standardize_for("euclidean", X) if scale else X, "X")
     # BLAS rounds by position, but equal rows need equal scores if they are to tie in both trees.
-    _, first, copy_of = np.unique(rows, axis=0, return_index=True, return_inverse=True)
-    tables = rows, as_floats(fit.scores[first[copy_of.ravel()], :kept], "X")
+    tables = rows, as_floats(fit.scores[first_copies(rows), :kept], "X")
     all_variables, components = (to_source(table, "euclidean", job) for table in tables)
     effects = {}
     with Job(progress=progress).bar("linkages", len(rules)) as bar:

@@ -1,8 +1,8 @@
 """Clusters as points in space.
 
 The score of two clusters is (|centre gap|^2 + both variances) / (both inverse masses). With inverse
-masses of 1/2 and no variance that is squared distance; with 1 / (2 size), Ward's squared height; and
-with the clusters' variances, the mean squared distance between their members. Searches work in
+masses of 1/2 and no variance that is squared distance; with 1 / (2 size), Ward's squared height;
+and with the clusters' variances, the mean squared distance between their members. Searches work in
 scores, but hand out only heights.
 
 A rounded centre is only as precise as its distance from the origin allows, which is too little for

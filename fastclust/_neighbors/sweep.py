@@ -35,7 +35,7 @@ _UNDERFLOW = 1e-30  # covers what float32 loses below its smallest normal number
 
 
 class Shortlist(NamedTuple):
-    """Centres in float32, centred and scaled. `base` and `inverse_mass` are padded to whole tiles."""
+    """Centres in float32, centred and scaled. `base` and `inverse_mass` fill whole tiles."""
 
     rows: Floats
     unit: float  # what a score must be multiplied by

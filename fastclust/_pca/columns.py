@@ -6,10 +6,11 @@ from typing import Any, TypeVar, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._distance.metrics import OF_DIRECTIONS, canonical
+from .._distance.metrics import Values, as_metric
 from .._distance.scale import harmless_origin
 from .._distance.whitening import whiten
 from .._runtime.arrays import FloatArray, Floats, IntArray, as_table, require_finite
+from .._runtime.errors import Column, DataError
 from .._runtime.extras import require
 from .._runtime.jit import kernel
 from .._runtime.job import spans
@@ -51,8 +52,8 @@ def column_deviations(table: Floats, means: Floats, names: Names | None) -> Floa
     """Sample standard deviations. A constant column is an error."""
     spread = table.max(axis=0) - table.min(axis=0)
     for column in np.flatnonzero(spread == 0):
-        name = repr(names[column]) if names else column
-        raise ValueError(f"Column {name} is constant, so it cannot be scaled. Leave it out.")
+        name = repr(names[column]) if names else Column(column)
+        raise DataError("Column {} is constant, so it cannot be scaled. Leave it out.", name)
     parts = ((table[block] - means) / spread for block in row_blocks(table))
     return spread * np.sqrt(sum(np.einsum("ij,ij->j", p, p) for p in parts) / (len(table) - 1))
 
@@ -90,7 +91,7 @@ def standardize_for(metric: Any, X: Any) -> Any:
     """
     table, (rows, columns) = as_table(X, min_rows=2), names_of(X)
     means = column_means(table)
-    centred = metric is None or canonical(metric) in OF_DIRECTIONS
+    centred = metric is None or as_metric(metric).values is Values.DIRECTIONS
     scaled = table - (means if centred else harmless_origin(table, means))
     scaled /= column_deviations(table, means, columns)
     if rows is not None:

@@ -3,11 +3,13 @@
 import io
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
 import fastclust
 
+from .._agglomerate.rules import MethodName
 from .._runtime.arrays import Floats
 from . import choice
 from .messages import listing, say
@@ -24,7 +26,7 @@ def run(
     *,
     k: int | None,
     height: float | None,
-    method: str,
+    method: MethodName | Literal["diana"],
     metric: str,
     pca: bool,
     components: int | None,
@@ -45,6 +47,7 @@ def run(
     targets = {"-o": output, "--newick": newick, "--linkage": linkage, "--dendrogram": dendrogram}
     check_targets(how.file, targets)
     if distances or similarities:
+        check_pairing(method, "precomputed")
         data, metric = _read_distances(how, similarities, pca, metric), "precomputed"
     else:
         check_pairing(method, metric)

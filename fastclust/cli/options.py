@@ -9,12 +9,6 @@ import click
 
 Decorator = Callable[[Any], Any]
 
-# Listed here because importing the library's own list would make --help slow.
-LINKAGES = (
-    *("single", "complete", "average", "weighted", "centroid", "median", "ward"),
-    *("ward.D", "ward.D2", "mcquitty"),
-)
-
 
 def _flag(name: str, text: str) -> Decorator:
     return click.option(name, is_flag=True, help=text)
@@ -44,11 +38,11 @@ def target(*names: str, help: str, **more: Any) -> Decorator:
 
 
 def method(*others: str) -> Decorator:
-    choices = (*LINKAGES, *others)
-    text = f"One of {', '.join(choices)}."
-    return _value(
-        "--method", "NAME", text, type=click.Choice(choices), default="ward", show_default=True
+    # The command checks the name, since importing the library's list here would make --help slow.
+    text = ", ".join(
+        ("The linkage, such as single, complete, average, centroid, flexible", *others)
     )
+    return _value("--method", "NAME", f"{text} or ward.", default="ward", show_default=True)
 
 
 metric = _value(

@@ -1,7 +1,6 @@
 """What the commands share between reading a table and analysing it."""
 
 import contextlib
-import re
 import sys
 import warnings
 from collections.abc import Iterator
@@ -9,9 +8,10 @@ from typing import Any
 
 from .._agglomerate.rules import METHODS
 from .._distance.lookalikes import ClusterWarning
-from .._distance.metrics import OF_AMOUNTS, OF_PRESENCE, canonical
+from .._distance.metrics import Values, as_metric
 from .._pca.columns import standardize_for
 from .._pca.components import pca
+from .._runtime.errors import DataError
 from .messages import count, say
 from .tables.load import Data, load_table
 from .tables.reading import Reading
@@ -21,13 +21,11 @@ def show_progress() -> bool:
     return sys.stderr.isatty()
 
 
-def can_combine(method: str, metric: str) -> bool:
-    return method == "diana" or not METHODS[method].geometric or canonical(metric) == "euclidean"
-
-
 def check_pairing(method: str, metric: str) -> None:
-    canonical(metric)
-    if not can_combine(method, metric):
+    as_metric(metric)
+    if method != "diana" and method not in METHODS:
+        raise ValueError(f"--method {method} is unknown. Choose from {', '.join(METHODS)}.")
+    if method != "diana" and not METHODS[method].suits(metric):
         raise ValueError(
             f"--method {method} needs Euclidean distance. With --metric {metric}, try "
             "--method average."
@@ -42,11 +40,11 @@ def _not_amounts(metric: str, cause: str, remedy: str) -> ValueError:
 
 
 def wants_scaling(how: Reading, metric: str) -> bool:
-    of_amounts = canonical(metric) in OF_AMOUNTS
-    if of_amounts and how.scale:
+    record = as_metric(metric)
+    if record.of_amounts and how.scale:
         cause = "--scale centres each column, which makes values negative and moves the zeros"
         raise _not_amounts(metric, cause, "Leave out --scale")
-    return not of_amounts if how.scale is None else how.scale
+    return record.standardised if how.scale is None else how.scale
 
 
 def _require_amounts(data: Data, how: Reading, metric: str) -> None:
@@ -54,23 +52,21 @@ def _require_amounts(data: Data, how: Reading, metric: str) -> None:
         row, column = divmod(int(cells.argmax()), cells.shape[1])
         return f"row {data.names[row]}, column {data.variables[column]}", data.values[row, column]
 
-    name = canonical(metric)
-    # Hamming only asks whether two cells are equal, so codes such as -1 and 1 suit it.
-    if name in OF_AMOUNTS - {"hamming"} and data.values.min() < 0:
+    record = as_metric(metric)
+    if record.non_negative and data.values.min() < 0:
         place, value = first(data.values < 0)
         if how.log10:
             cause = f"--log10 makes values below 1 negative, as in {place}"
             raise _not_amounts(metric, cause, "Leave out --log10")
         cause = f"{place} is negative ({value:g})"
         raise _not_amounts(metric, cause, "Mend it, give it to --na, --exclude its column")
-    if how.log10 and name in OF_PRESENCE:
+    if how.log10 and record.values in (Values.PRESENCE, Values.BINARY):
         raise _not_amounts(metric, "--log10 turns 1 into 0, or absent", "Leave out --log10")
-    # The other metrics of presence take any value but 0 as present; SciPy's dice multiplies them.
-    if name == "dice" and (other := (data.values != 0) & (data.values != 1)).any():
+    if record.values is Values.BINARY and (other := (data.values != 0) & (data.values != 1)).any():
         place, value = first(other)
         raise ValueError(
-            f"--metric dice needs values of 0 and 1, but {place} is {value:g}. Use jaccard, which "
-            "ranks pairs alike, or braycurtis, which also weighs the amounts."
+            f"--metric {metric} needs values of 0 and 1, but {place} is {value:g}. Use jaccard, "
+            "which ranks pairs alike, or braycurtis, which also weighs the amounts."
         )
 
 
@@ -100,20 +96,16 @@ def read_variables(how: Reading, metric: str = "euclidean") -> Data:
 def naming_rows(data: Data) -> Iterator[None]:
     """Put names for the library's positions, which count from 0, into its errors."""
 
-    def name(match: re.Match[str]) -> str:
-        is_variable = match[1].lower() == "column" and data.variables
-        return f"{match[1]} {(data.variables if is_variable else data.names)[int(match[2])]}"
-
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ClusterWarning)  # reading has settled that question
             yield
-    except ValueError as error:
-        raise ValueError(re.sub(r"\b([Rr]ow|[Cc]olumn) (\d+)\b", name, str(error))) from error
+    except DataError as error:
+        raise error.named(data.names, data.variables) from error
 
 
 def on_components(data: Data, metric: str, components: int | None) -> Data:
-    if canonical(metric) in OF_AMOUNTS:
+    if as_metric(metric).of_amounts:
         cause = "principal components are centred and rotated, so they have negative values"
         raise _not_amounts(metric, cause, "Leave out --pca and --components")
     fit = pca(data.values)

@@ -14,7 +14,6 @@ from .._runtime.results import Table
 from .messages import count, printable, say
 from .outputs import STDOUT, check_targets, encode_table, write
 from .prepare import (
-    can_combine,
     check_pairing,
     naming_rows,
     read_unscaled,
@@ -45,7 +44,7 @@ def compare(how: Reading, *, output: Path | None) -> None:
     with naming_rows(data):
         result = fastclust.compare_linkages(data.values, progress=show_progress())
     _show(result.table(), targets)
-    metric, method = best_usable(result, can_combine)
+    metric, method = best_usable(result)
     say(
         "The nearer to 1, the better a tree keeps the distances. The best that `fastclust cluster` "
         f"offers is --method {method} --metric {metric}."
@@ -81,6 +80,8 @@ def pca(how: Reading, *, output: Path | None, scores: Path | None, loadings: Pat
 
 def report(how: Reading, *, output: Path, k: int | None, method: MethodName, metric: str) -> None:
     check_targets(how.file, {"-o": output})
+    if method == "diana":
+        raise ValueError("--method diana is only for fastclust cluster. A report needs a linkage.")
     check_pairing(method, metric)
     data, scale = read_unscaled(how, metric)
     _require_three_rows(data)

@@ -302,13 +302,13 @@ class FeatureAgglomeration(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _H
         """
         check_is_fitted(self)
         require_quantities(X, "X")
-        X = validate_data(self, X, reset=False)
+        table = validate_data(self, X, reset=False)
         if self.pooling_func is np.mean:
-            X = X.astype(np.float64, copy=False)
+            table = table.astype(np.float64, copy=False)
         groups = np.split(
             self.labels_.argsort(kind="stable"), np.bincount(self.labels_).cumsum()[:-1]
         )
-        return np.column_stack([self.pooling_func(X[:, group], axis=1) for group in groups])
+        return np.column_stack([self.pooling_func(table[:, group], axis=1) for group in groups])
 
     def inverse_transform(self, X: ArrayLike) -> np.ndarray:
         """Give each original column the value of its cluster.

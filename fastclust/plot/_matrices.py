@@ -10,9 +10,8 @@ from numpy.typing import ArrayLike
 from .._agglomerate.linkage import linkage
 from .._agglomerate.rules import MethodName
 from .._analysis.varying import standardize_varying
-from .._distance.blocks import whole_rows
 from .._distance.inputs import as_input, count_items, to_source
-from .._distance.metrics import OF_AMOUNTS, MetricLike, canonical
+from .._distance.metrics import MetricLike, as_metric
 from .._pca.columns import standardize
 from .._runtime.arrays import Floats, as_table
 from .._runtime.job import Job
@@ -56,11 +55,10 @@ def _square(
 
 
 def _tree_of_rows(rows: Floats, scale: bool, method: MethodName | None, metric: Any) -> Floats:
-    metric = canonical(metric)
     # Nothing says that a function is defined on standardised values, and distances must stay so.
-    if scale and not (callable(metric) or metric in OF_AMOUNTS or metric == "precomputed"):
+    if scale and as_metric(metric).standardised:
         rows = standardize_varying(rows, metric)
-    default: MethodName = "ward" if metric == "euclidean" else "average"
+    default: MethodName = "ward" if as_metric(metric).name == "euclidean" else "average"
     return linkage(rows, default if method is None else method, metric)
 
 
@@ -195,7 +193,7 @@ def distance_matrix(
     names = as_names(rows if labels is None else for_rows(rows, labels), n)
     order = _laid_out(linkage(array, "average", metric) if Z is None else Z, n)[1].order
     shown = order[evenly(n, _MOST_CELLS)]
-    cells = [whole_rows(source, (row, row + 1))[0, shown] for row in shown.tolist()]
+    cells = [source.whole_rows((row, row + 1))[0, shown] for row in shown.tolist()]
     ax = _square(ax, np.ldexp(cells, source.exponent), names, order, "Distance", 4, cmap="cividis")
     if len(shown) < n:
         ax.set_xlabel(f"{len(shown)} of {n:,} rows")

@@ -15,8 +15,8 @@ from sklearn import datasets
 
 import fastclust
 from fastclust import reference
-from fastclust._agglomerate.dense import engine, scout
-from fastclust._agglomerate.dense.table import new_memory
+from fastclust._agglomerate.matrix import engine, scout
+from fastclust._agglomerate.matrix.table import new_memory
 from fastclust._runtime import memory
 from fastclust.reference.strategies import CONTINUOUS, make
 from fastclust.reference.strategies import observations as tables
@@ -68,7 +68,7 @@ def test_sizes_where_the_engine_is_chosen(kind, method):
 
 
 @pytest.mark.parametrize("method", ["average", "ward", "centroid"])
-def test_the_dense_engines_second_thread_changes_nothing(method):
+def test_the_matrix_engines_second_thread_changes_nothing(method):
     X = make("grid", 5000, 8)
     for y in X, pdist(X):
         alone, helped = (fastclust.linkage(y, method, workers=workers) for workers in (1, 2))
@@ -211,7 +211,7 @@ def test_an_undefined_distance_is_named_by_its_rows_whatever_the_leaf_order():
 
 @pytest.fixture
 def scouts(monkeypatch):
-    """The scout threads that the dense engine made, as it would on two cores."""
+    """The scout threads that the matrix engine made, as it would on two cores."""
     made, Thread = [], threading.Thread
 
     def thread(**options):
@@ -242,7 +242,7 @@ def test_one_core_gets_no_scout(monkeypatch, scouts):
         assert len(scouts) == cores - 1
 
 
-def test_the_dense_engine_finishes_if_no_thread_can_start(monkeypatch, scouts):
+def test_the_matrix_engine_finishes_if_no_thread_can_start(monkeypatch, scouts):
     def refuse(thread):
         raise RuntimeError("can't start new thread")
 

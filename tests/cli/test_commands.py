@@ -15,10 +15,11 @@ from scipy.spatial.distance import pdist, squareform
 from scipy.stats import zscore
 from sklearn.decomposition import PCA
 
+from fastclust import reference
 from fastclust._agglomerate.rules import METHODS
 from fastclust._analysis import sampled
 from fastclust._runtime.cache import on_compile
-from fastclust.cli import messages, options
+from fastclust.cli import messages
 
 ROOT = Path(__file__).parents[2]
 FILE = "examples/ceramics.csv"
@@ -147,8 +148,23 @@ def test_a_damaged_file_is_named(fail, suffix):
     assert f"bad{suffix}" in fail(f"cluster bad{suffix}")
 
 
-def test_every_method_is_offered():
-    assert set(options.LINKAGES) == set(METHODS)
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_is_offered(run, method):
+    run(f"cluster {FILE} -k 3 --method {method} --linkage z.npy")
+    np.testing.assert_allclose(np.load("z.npy"), reference.linkage(SCALED, method))
+
+
+def test_an_unknown_method_is_refused_with_the_choices(fail):
+    for command in "cluster", "cluster --distances", "report":
+        assert "Choose from single" in fail(f"{command} {FILE} --method nearest")
+    assert "only for fastclust cluster" in fail(f"report {FILE} --method diana")
+
+
+def test_errors_name_rows_and_columns_as_the_file_does(fail):
+    Path("t.csv").write_text("name,x,y\na{},0,0\nb,1.5,2\nrow 0,0,0\n")
+    assert "rows a{} and row 0 is" in fail("cluster t.csv --method average --metric braycurtis")
+    Path("t.csv").write_text("name,x,y\na,1.5,7\nb,4,7\nc,2,7\n")
+    assert "Column y is constant" in fail("cluster t.csv --method single --metric se --no-scale")
 
 
 def test_compiling_is_announced_once(capsys):

@@ -12,7 +12,7 @@ import pytest
 import fastclust as fc
 from fastclust._analysis import sampled
 from fastclust._analysis.report.study import Study
-from fastclust._distance.metrics import METRICS, OF_AMOUNTS
+from fastclust._distance.metrics import METRICS
 from fastclust.cli import report
 from fastclust.cli.report import sentences
 from fastclust.cli.report.figures import Image
@@ -166,13 +166,13 @@ def counts():
 @pytest.mark.usefixtures("unsaved")
 @pytest.mark.parametrize("metric", sorted(METRICS))
 def test_every_finding_is_about_the_reported_tree(metric):
-    table = counts() if metric in OF_AMOUNTS else counts().drop(columns="never")
+    table = counts() if METRICS[metric].of_amounts else counts().drop(columns="never")
     table = (table > 0 if metric in ("dice", "hamming") else table).astype(float)
     page = report.render(table, method="weighted", metric=metric, scale=False)
     found, Z = words(page, "findings"), fc.linkage(table, "weighted", metric)
     assert f"correlation of {fc.cophenetic_correlation(Z, table, metric):.2f}" in found
     assert ("Euclidean" in found) == ("euclidean" in metric)
-    assert ("gap statistic was left out" in words(page, "k")) == (metric in OF_AMOUNTS)
+    assert ("gap statistic was left out" in words(page, "k")) == (METRICS[metric].of_amounts)
     assert ("This part was left out" in words(page, "effect")) == (metric != "euclidean")
     assert ("component" in found) == (metric == "euclidean")
 

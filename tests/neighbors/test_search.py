@@ -5,13 +5,13 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist, pdist
 
 from fastclust._distance.inputs import as_source
-from fastclust._neighbors.centres import Centres
-from fastclust._neighbors.kdtree import kd_order, plant, set_labels
+from fastclust._neighbors.centres import Centres, Unit
+from fastclust._neighbors.kdtree import build_kdtree, kd_order
 from fastclust._neighbors.lists import combine
 from fastclust._neighbors.scan import scan_part
-from fastclust._neighbors.search import sweep_all, walk_all
+from fastclust._neighbors.search import Search
 from fastclust._neighbors.sweep import sweep_part
-from fastclust._runtime.cluster import Shared
+from fastclust._runtime.errors import Fallback
 from fastclust._runtime.job import Job
 from fastclust.reference.strategies import make
 from fastclust.reference.strategies import observations as tables
@@ -21,13 +21,19 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*symmetric non")
 
 def weighted(X):
     rng = np.random.default_rng(0)
-    return Centres(X.copy(), rng.random(len(X)) * X.var(), 0.5 / rng.integers(1, 9, len(X)))
+    return Centres(
+        X.copy(), rng.random(len(X)) * X.var(), 0.5 / rng.integers(1, 9, len(X)), Unit(True)
+    )
 
 
-def naive_scores(centres, labels):
-    position, spread, share, _ = centres
-    squares = cdist(position, position, "sqeuclidean") + np.add.outer(spread, spread)
-    return np.where(labels[:, None] == labels, np.inf, squares / np.add.outer(share, share))
+def naive_heights(centres, labels):
+    position, variance, inverse_mass, *_ = centres
+    squares = cdist(position, position, "sqeuclidean") + np.add.outer(variance, variance)
+    return np.where(
+        labels[:, None] == labels,
+        np.inf,
+        np.sqrt(squares / np.add.outer(inverse_mass, inverse_mass)),
+    )
 
 
 def assert_bounds(lists, scores, exact):
@@ -51,10 +57,10 @@ def test_every_search_keeps_its_promise(X, k, groups):
     wanted = labels if groups else None
     centres = weighted(X)
     centres = centres.take(kd_order(centres.position, Job()))
-    scores, tree = naive_scores(centres, labels), plant(centres)
-    set_labels(tree, labels)
-    assert_bounds(walk_all(tree, centres, k, Job()), scores, exact=True)
-    assert_bounds(sweep_all(Shared(centres), k, Job(), wanted), scores, exact=False)
+    heights, search = naive_heights(centres, labels), Search(centres, Job())
+    assert_bounds(search._sweep(k, wanted), heights, exact=False)
+    search.tree, search.walks = build_kdtree(centres), True
+    assert_bounds(search.all(k, wanted), heights, exact=True)
     distances = np.where(labels[:, None] == labels, np.inf, cdist(X, X, "cityblock"))
     for y in X, pdist(X, "cityblock"):
         lists = scan_part(as_source(y, "cityblock", Job()), (0, 1), Job(), k, wanted)
@@ -63,13 +69,13 @@ def test_every_search_keeps_its_promise(X, k, groups):
 
 def test_float32_bounds_are_tight_on_ordinary_data():
     centres = weighted(make("blobs", 900, 100))
-    lists = sweep_all(Shared(centres), 8, Job())
-    exact = np.sort(naive_scores(centres, np.arange(900)))[:, 7]
+    lists = Search(centres, Job(), patient=False).all(8)
+    exact = np.sort(naive_heights(centres, np.arange(900)))[:, 7]
     np.testing.assert_allclose(lists.limit[:900], exact, rtol=1e-3)
 
 
 def test_parts_combine_to_the_whole_even_with_ties():
-    centres = weighted(make("grid", 1200, 4))._replace(spread=np.zeros(1200))
+    centres = weighted(make("grid", 1200, 4))._replace(variance=np.zeros(1200))
     whole = sweep_part(centres, (0, 1), Job(), 8, None)
     joined = combine(*(sweep_part(centres, (part, 2), Job(), 8, None) for part in range(2)))
     np.testing.assert_array_equal(*(np.sort(x.neighbor.reshape(-1, 8)) for x in (joined, whole)))
@@ -83,3 +89,15 @@ def test_kd_order_splits_at_every_power_of_two(kind):
     assert sorted(order) == list(range(len(X)))
     leaves = X[order[:70_000], 0].reshape(-1, 8)
     assert (leaves.max(axis=1)[:-1] <= leaves.min(axis=1)[1:]).all()
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_loose_bounds_give_way_to_an_exact_search(metric):
+    source = as_source(make("tight", 600, 40), metric, Job())
+    search, _ = Search.of_source(source, 8, Job(), patient=True)
+    assert not search.exact
+    lists, distances = search.all(8), search.source.whole_rows((0, 600))
+    assert search.exact
+    assert_bounds(lists, distances + np.diag(np.full(600, np.inf)), exact=True)
+    with pytest.raises(Fallback, match="rounding"):
+        Search.of_source(source, 8, Job(), patient=False)[0].all(8)

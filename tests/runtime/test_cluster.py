@@ -21,6 +21,7 @@ from sklearn.model_selection import GridSearchCV
 
 import fastclust
 from fastclust._neighbors import search
+from fastclust._runtime.cluster import Shared
 from fastclust._runtime.job import Job
 from fastclust.estimators import AgglomerativeClustering, FeatureAgglomeration
 from fastclust.reference.strategies import make
@@ -141,7 +142,7 @@ def test_refusals(client):
 
 
 def test_a_worker_dies_between_rounds(client, monkeypatch):
-    X, divide, rounds = make("gaussian", 4000, 40), Job.divide, []
+    X, divide, rounds = make("gaussian", 4000, 40), Shared.reduce, []
     expected = fastclust.ward(X)
 
     def fatal(*arguments):
@@ -150,21 +151,21 @@ def test_a_worker_dies_between_rounds(client, monkeypatch):
             os.kill(min(rounds[1].values()), signal.SIGKILL)
         return divide(*arguments)
 
-    monkeypatch.setattr(Job, "divide", fatal)
+    monkeypatch.setattr(Shared, "reduce", fatal)
     np.testing.assert_array_equal(fastclust.linkage(X, "ward", client=client), expected)
     assert len(rounds) > 2
     wait_until(lambda: len(client.nthreads()) == 3)
 
 
 def before_second_round(monkeypatch, action):
-    divide, rounds = Job.divide, itertools.count(1)
+    divide, rounds = Shared.reduce, itertools.count(1)
 
     def interrupted(*arguments):
         if next(rounds) == 2:
             action()
         return divide(*arguments)
 
-    monkeypatch.setattr(Job, "divide", interrupted)
+    monkeypatch.setattr(Shared, "reduce", interrupted)
     return rounds
 
 
@@ -211,7 +212,7 @@ def test_a_pass_that_loses_its_data_keeps_each_result_once():
         return shared + index
 
     with in_process(1) as client:
-        Job(client=client).spread("test", task, 100, range(20), keep=keep)
+        Job(client=client).fan_out("test", task, 100, range(20), keep=keep)
     assert sorted(kept) == [(index, 100 + index) for index in range(20)]
 
 
@@ -261,7 +262,7 @@ def test_a_late_worker_takes_tasks_from_a_running_pass():
         return worker.name
 
     with in_process(1) as client, ThreadPoolExecutor(1) as pool:
-        names = pool.submit(Job(client=client).spread, "test", task, None, range(20))
+        names = pool.submit(Job(client=client).fan_out, "test", task, None, range(20))
         assert Event("begun", client).wait(60)
         client.cluster.scale(2)
         assert set(names.result()) == {0, 1}

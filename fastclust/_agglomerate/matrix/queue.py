@@ -1,4 +1,4 @@
-"""Rules whose merges must come in order: Müllner's generic algorithm (2011), step for step as in SciPy.
+"""Merging in order of height: Müllner's generic algorithm (2011), step for step as in SciPy.
 
 Each cluster but the last keeps a candidate among the higher columns, and a lower bound on its
 distance to all of them. A bound is checked only when it is the least of all.

@@ -14,6 +14,8 @@ from .geometric import geometric_merges
 from .spanning import spanning_merges
 from .survivors import survivor_merges
 
+_ONLY_ROUNDING = "the heights are too small beside the rounding of the rows"
+
 
 def neighbor_merges(step: Step, source: Source, method: Method, job: Job) -> Floats:
     """The merges in order."""
@@ -29,6 +31,8 @@ def neighbor_merges(step: Step, source: Source, method: Method, job: Job) -> Flo
         raise Fallback("several rows repeat, and their order depends on SciPy's whole run")
     joins = np.column_stack((original[copies], copies, np.zeros(len(copies))))
     if len(items) == 1:
+        if step.scipy_ties:
+            raise Fallback(_ONLY_ROUNDING)
         return joins
     sizes = np.ones(source.n)
     if len(copies):
@@ -57,4 +61,4 @@ def _require_clear_order(heights: Floats, method: Method, margin: Margin) -> Non
     if method.reducible and (heights[1:] <= tie_bound(margin, heights[:-1])).any():
         raise Fallback(TIED)
     if margin.absolute > 1e-10 * heights.max():
-        raise Fallback("the heights are too small beside the rounding of the rows")
+        raise Fallback(_ONLY_ROUNDING)

@@ -77,7 +77,7 @@ def _merge_from_lists(
 def _require_room(n: int, survivors: int) -> None:
     """Refuse n rows whose survivors' matrix cannot fit.
 
-    Survivors are no fixed inverse_mass of the rows, so the number that would fit assumes that all survive,
+    Survivors are no fixed share of the rows, so the number that would fit assumes that all survive,
     and that their matrix is still held while three quarters of them get the next one.
     """
     size = 4 * survivors**2 + 8 * pool_size(survivors)

@@ -1,11 +1,11 @@
 """The conclusions that are drawn from a study's numbers, and the thresholds that decide them."""
 
 import enum
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from ..._agglomerate.rules import METHODS
 from ..silhouette import Silhouette
 from ..structure import only_splits_off
 from ..studies import LinkageComparison, LinkageEffect
@@ -63,13 +63,13 @@ class Fidelity(NamedTuple):
     better: tuple[str, float] | None
 
 
-def fidelity(study: Study, usable: Callable[[str, str], bool]) -> Fidelity:
-    """Only a linkage that is `usable(method, metric)` is offered as better."""
+def fidelity(study: Study) -> Fidelity:
+    """Only a linkage that suits the metric is offered as better."""
     assert study.table is not None
     correlations = study.table.correlations[study.table.metrics.index(study.metric)]
     row: dict[str, float] = dict(zip(study.table.methods, correlations))
     own = row[study.method] if study.fidelity is None else study.fidelity
-    offered = [method for method in row if usable(method, study.metric)]
+    offered = [method for method in row if METHODS[method].suits(study.metric)]
     best = max(offered, key=lambda method: np.nan_to_num(row[method], nan=-1))
     # The table may come from a sample, so a rival has to beat both figures for the reported tree.
     beats = round(row[best], 2) > round(max(own, row[study.method]), 2)

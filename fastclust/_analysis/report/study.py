@@ -4,21 +4,19 @@ import enum
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from ..._agglomerate.linkage import linkage
 from ..._agglomerate.rules import MethodName
 from ..._compare.partitions import BkCurve, bk_curve
-from ..._distance.metrics import OF_AMOUNTS, canonical
+from ..._distance.metrics import as_metric, canonical
 from ..._pca.columns import Outliers, mahalanobis_outliers, standardize_for
 from ..._pca.components import PCA, pca
 from ..._runtime.arrays import Floats, Ints, as_count
+from ..._runtime.rows import count_distinct
 from ..._tree.cophenetic import cophenetic_correlation
 from ..._tree.cuts import cutree
 from .. import sampled
 from ..cautions import cluster_sizes
 from ..choose_k import ChosenK, choose_k
-from ..dispersion import ABOUT_MEANS
 from ..silhouette import Silhouette, silhouette
 from ..structure import Structure, judge_structure, sample_rows
 from ..studies import LINKAGES, METRICS, LinkageComparison, PCAEffect, compare_linkages, pca_effect
@@ -68,15 +66,16 @@ class Study:
         self, frame: Any, method: MethodName, metric: str, k: int | None, scale: bool
     ) -> None:
         self.frame, self.method, self.metric, self.scale = frame, method, canonical(metric), scale
-        self.euclidean, self.of_amounts = self.metric == "euclidean", self.metric in OF_AMOUNTS
-        self.sampled_elbow = self.metric not in ABOUT_MEANS  # since it then takes quadratic time
+        record = as_metric(metric)
+        self.euclidean, self.of_amounts = record.euclidean, record.of_amounts
+        self.sampled_elbow = not record.has_centres  # since it then takes quadratic time
         self.n, self.pair_rows = len(frame), sampled.PAIR_ROWS
         self.given_k = None if k is None else as_count(k, "k", 1, self.n)
         varies = (frame.max() > frame.min()).to_numpy()
         self.varying, self.constant = frame.loc[:, varies], list(frame.columns[~varies])
         self.p = self.varying.shape[1]
         self.values = standardize_for(metric, self.varying) if scale and self.p else frame
-        self.distinct = len(np.unique(frame.to_numpy(), axis=0))
+        self.distinct = count_distinct(frame.to_numpy(float))
         self.reasons: dict[str, Reason | ValueError] = {}
 
     def _lacks(self, part: str, columns: int = 1) -> bool:
@@ -111,7 +110,7 @@ class Study:
             )
         }
         # With fewer than three values of k, a curve has no bend and no step to compare.
-        if min(options["k_max"], len(np.unique(self.trial, axis=0)) - 1) < 3:
+        if min(options["k_max"], count_distinct(self.trial.to_numpy(float)) - 1) < 3:
             self.reasons["criteria"] = Reason.TOO_FEW_DISTINCT_ROWS
             return found
         rows, tree = (self.trial, None) if self.sampled_elbow else (self.values, self.tree)

@@ -21,7 +21,7 @@ from .record import Metric, Values, fold, formula, make_points, per_column, tota
 def may_divide_by_zero(points: Points) -> bool:
     """A sum over two rows is 0 if both are empty, or if negative values cancel."""
     rows = points.rows[:, : points.features]
-    return rows.min() < 0 or np.count_nonzero(~rows.any(axis=1)) > 1
+    return bool(rows.min() < 0 or np.count_nonzero(~rows.any(axis=1)) > 1)
 
 
 @helper

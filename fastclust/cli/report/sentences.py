@@ -10,7 +10,6 @@ from ..._analysis.report.study import Reason, Study
 from ..._analysis.structure import Structure, only_splits_off
 from ..._analysis.studies import LinkageEffect
 from .. import cautions
-from ..prepare import can_combine
 from .wording import counted, listed, proper, score
 
 _CRITERIA = {"silhouette": "the silhouette", "elbow": "the elbow", "gap": "the gap statistic"}
@@ -186,7 +185,7 @@ def best_linkage(study: Study) -> str:
 
 def fidelity(study: Study) -> str:
     """How well the reported tree keeps its distances, beside other linkages of those distances."""
-    own, better = findings.fidelity(study, can_combine)
+    own, better = findings.fidelity(study)
     if math.isnan(own):
         return (
             "The cophenetic correlation of the tree used here is undefined: its heights are equal."

@@ -4,28 +4,15 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-_PROPER = {
-    "ward": "Ward",
-    "euclidean": "Euclidean",
-    "sqeuclidean": "squared Euclidean",
-    "manhattan": "Manhattan",
-    "cityblock": "Manhattan",
-    "mahalanobis": "Mahalanobis",
-    "seuclidean": "standardised Euclidean",
-    "braycurtis": "Bray-Curtis",
-    "jensenshannon": "Jensen-Shannon",
-    "rogerstanimoto": "Rogers-Tanimoto",
-    "russellrao": "Russell-Rao",
-    "sokalsneath": "Sokal-Sneath",
-    **{
-        name: name.capitalize()
-        for name in ("canberra", "chebyshev", "dice", "hamming", "jaccard", "minkowski", "yule")
-    },
-}
+from ..._agglomerate.rules import METHODS
+from ..._distance.metrics import as_metric
 
 
 def proper(name: str) -> str:
-    return _PROPER.get(name, name)
+    """The name of a linkage or a metric."""
+    if name in METHODS:
+        return "Ward" if name == "ward" else name
+    return as_metric(name).title
 
 
 def counted(count: int, noun: str) -> str:
