@@ -23,6 +23,10 @@ _OPTIONS = {"error_model": "numpy", "fastmath": False, "_nrt": False, "no_cfunc_
 # A signed 64-bit integer, inside a kernel. Numba's int() keeps a narrow or unsigned one as it is.
 wide = cast(Callable[[Any], int], np.int64)
 
+# A named tuple, passed as a plain one. Numba takes 0.4 us a call to recognise the named kind, which
+# counts only where a whole job takes 10 us.
+Fields = tuple[Any, ...]
+
 
 class _Kernel(registry.CPUDispatcher):
     """Compiles even under NUMBA_DISABLE_JIT, since vectors have no meaning in plain Python."""

@@ -2,7 +2,7 @@
 
 from ..._distance.views import View
 from ..._runtime.arrays import Floats
-from ..._runtime.jit import compile_quickly, helper, kernel
+from ..._runtime.jit import Fields, compile_quickly, helper, kernel
 from ..._runtime.simd import LANES, bits, load, window
 from ..margin import Margin, tie_bound, watches_ties
 from ..rules import Rule
@@ -35,16 +35,10 @@ def _has_runner_up(row: Floats, dead: Floats, limit: float) -> bool:
 
 
 @kernel
-def follow_chain(
-    source: View,
-    memory: Memory,
-    rule: Rule,
-    margin: Margin,
-    steps: int,
-) -> int:
+def follow_chain(source: View, memory: Memory, fields: Fields, limits: Fields, steps: int) -> int:
     """Take some steps. Return the merges done so far, or -1 on meeting a tie within the margin."""
     compile_quickly()
-    table = open_table(memory)
+    table, rule, margin = open_table(memory), Rule(*fields), Margin(*limits)
     state, chain = table.state, table.spare
     for _ in range(steps):
         if state[DONE] == len(table.merges):
@@ -78,10 +72,10 @@ def follow_chain(
 
 
 @kernel
-def grow_tree(source: View, memory: Memory, rule: Rule, steps: int) -> int:
+def grow_tree(source: View, memory: Memory, fields: Fields, steps: int) -> int:
     """Add some points to the spanning tree, which lives in column 0."""
     compile_quickly()
-    table = open_table(memory)
+    table, rule = open_table(memory), Rule(*fields)
     state = table.state
     for _ in range(min(steps, len(table.merges) - state[DONE])):
         column, height = 0, 0.0

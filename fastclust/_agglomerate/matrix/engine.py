@@ -43,7 +43,7 @@ def matrix_merges(
     margin: Margin = IGNORE_TIES,
 ) -> Floats:
     """SciPy's merges, in the order found. Items may be clusters already, of the given sizes."""
-    n, rule, is_single = source.n, method.rule, method.definition == NEAREST
+    n, rule, is_single = source.n, tuple(method.rule), method.definition == NEAREST
     pool = 4 * n + 128 if is_single else pool_size(n)
     source = _fit_in_memory(source, 8 * pool, job) if n >= _ON_DEMAND_ROWS else source.stored(job)
     memory = new_memory(n, pool, sizes)
@@ -51,7 +51,7 @@ def matrix_merges(
     if is_single:
         call: tuple[Any, ...] = grow_tree, source.view, memory, rule, steps
     elif method.reducible:
-        call = follow_chain, source.view, memory, rule, margin, steps
+        call = follow_chain, source.view, memory, rule, tuple(margin), steps
     else:
         heap = np.empty(2 * n + 32, np.int64), np.zeros(3 * n + 48)
         call = pop_closest, source.view, memory, rule, *heap, steps

@@ -6,7 +6,7 @@ distance to all of them. A bound is checked only when it is the least of all.
 
 from ..._distance.views import View, distance
 from ..._runtime.arrays import Floats, Ints
-from ..._runtime.jit import compile_quickly, helper, kernel
+from ..._runtime.jit import Fields, compile_quickly, helper, kernel
 from ..._runtime.simd import LANES, bits, first_bit, load, sqrt, store, where, window
 from ..heap import Heap, change, heapify, remove
 from ..rules import Rule
@@ -66,16 +66,11 @@ def _renumber(table: Table, heap: Heap, count: int, candidate: Floats, bound: Fl
 
 @kernel
 def pop_closest(
-    source: View,
-    memory: Memory,
-    rule: Rule,
-    ints: Ints,
-    floats: Floats,
-    steps: int,
+    source: View, memory: Memory, fields: Fields, ints: Ints, floats: Floats, steps: int
 ) -> int:
     """Take some steps, and return the merges done so far. `ints` and `floats` are its state."""
     compile_quickly()
-    table = open_table(memory)
+    table, rule = open_table(memory), Rule(*fields)
     state, room = table.state, len(table.dead)
     heap = Heap(window(floats, 0, room), window(ints, 0, room), window(ints, room, room))
     bound, candidate = window(floats, room, room), window(floats, 2 * room, room)
