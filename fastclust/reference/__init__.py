@@ -10,10 +10,10 @@ import typing as _typing
 from ._agreement import bakers_gamma, cophenetic_correlation, fowlkes_mallows
 from ._check import check_linkage
 from ._linkage import linkage
-from ._pca import PCA, pca
+from ._pca import Components, pca
 
 __all__ = [
-    "PCA",
+    "Components",
     "bakers_gamma",
     "check_linkage",
     "cophenetic_correlation",

@@ -11,6 +11,7 @@ from ._distances import Floats, Metric, centred, norms
 from ._linkage import ON_SQUARES, Clusters, Method, Slots
 
 EPS = float(np.finfo(float).eps)
+LEAST = float(np.finfo(float).smallest_subnormal)
 
 
 class Rounding:
@@ -26,14 +27,13 @@ class Rounding:
         if atol is not None:
             return
         metric = metric if y.ndim == 2 else "precomputed"
-        gap = clusters.D.min(axis=1, where=clusters.D > 0, initial=np.inf)
-        magnitude = norms(y) if metric == "euclidean" else np.where(gap < np.inf, gap, 0)
-        # Equal rows can come out apart by the root of an error in their squares. That is excused
-        # only while it is far below the gap to the nearest row that differs.
-        self.at_zero = np.minimum(4 * EPS**0.5 * magnitude, gap / 1000)
-        if metric == "euclidean" and clusters.method in ON_SQUARES:
-            # A program that keeps centres rounds each new one three times, by half of EPS each.
-            self.per_merge = 1.5 * EPS * magnitude
+        if clusters.method in ON_SQUARES:
+            # Centres that coincide can come out apart by the root of an error in their squares.
+            gap = clusters.D.min(axis=1, where=clusters.D > 0, initial=np.inf)
+            self.at_zero = 4 * EPS**0.5 * np.where(gap < np.inf, gap, 0)
+            if metric == "euclidean":
+                # A program that keeps centres rounds each new one three times, by half of EPS each.
+                self.per_merge = 1.5 * EPS * norms(y)
         if metric in ("cosine", "correlation"):
             # These subtract a sum of d products from 1, however small the result is.
             self.error += (y.shape[1] + 4) * EPS
@@ -93,7 +93,7 @@ def check_linkage(
     atol : float, optional
         The absolute error allowed besides. By default it is worked out for each pair of clusters
         from their own members, and covers the rounding of centres, of cosine and correlation
-        distance, and of the 0 between equal rows. With 0, only `rtol` applies.
+        distance, and of the 0 between equal centres. With 0, only `rtol` applies.
 
     Returns
     -------
@@ -104,7 +104,7 @@ def check_linkage(
     AssertionError
         For the first row that is wrong, counted from 0. It is raised under ``python -O`` too.
     ValueError
-        If an argument other than `Z` is invalid.
+        If `Z` is no array of numbers, or another argument is invalid.
 
     Notes
     -----
@@ -139,7 +139,9 @@ def check_linkage(
         if size != (members := clusters.size[a] + clusters.size[b]):
             raise AssertionError(f"{claim} with size {size:.15g}, but they hold {members:.0f}.")
         allowed = rounding.between(a, np.array([b]))[0]
-        if not abs(height - D[a, b]) <= rtol * D[a, b] + allowed:  # NaN fails this too.
+        allowed += members * LEAST  # Subnormal values round by this much at every merge.
+        negative_root = height < 0 and method in ON_SQUARES
+        if negative_root or not abs(height - D[a, b]) <= rtol * D[a, b] + allowed:  # or NaN
             raise AssertionError(f"{claim} at {height}, but their distance is {D[a, b]}.")
         least = (max(height, D[a, b]) - allowed) / (1 + rtol)
         for c in np.flatnonzero(bound < least).tolist():

@@ -51,6 +51,8 @@ class Clusters:
             raise ValueError(f"Unknown method {method!r}. Choose from {get_args(Method)}.")
         if not -1 <= beta < 1:
             raise ValueError(f"beta must be at least -1 and below 1, not {beta}.")
+        if beta != -0.25 and method != "flexible":
+            raise ValueError(f"{method} linkage takes no beta.")
         self.method, self.beta = method, beta
         self.D = distance_matrix(y, metric)
         self.n = len(self.D)
@@ -70,11 +72,17 @@ class Clusters:
         # would subtract large distances to find a small one.
         tilt = gamma * np.sign(dx - dy)
         alpha_x, alpha_y = alpha_x + tilt, alpha_y - tilt
-        if self.method in ON_SQUARES:
-            unit = power_of_two(np.maximum(np.maximum(dx, dy), dxy))
-            dx, dy, dxy = (dx / unit) ** 2, (dy / unit) ** 2, (dxy / unit) ** 2
+        # In this unit no square or sum overflows. Single linkage must keep a tiny distance beside
+        # a huge one, so the methods that stay within their inputs are left unscaled.
+        power = 2 if self.method in ON_SQUARES else 1
+        grows = power == 2 or self.method in ("ward.D", "flexible")
+        unit = power_of_two(np.maximum(np.maximum(dx, dy), dxy)) if grows else 1.0
+        dx, dy, dxy = (dx / unit) ** power, (dy / unit) ** power, (dxy / unit) ** power
         union = np.maximum(alpha_x * dx + alpha_y * dy + beta * dxy, 0)
-        D[y, k] = D[k, y] = unit * np.sqrt(union) if self.method in ON_SQUARES else union
+        with np.errstate(over="ignore"):
+            D[y, k] = D[k, y] = unit * union ** (1 / power)
+        if np.isinf(D[y, k]).any():
+            raise ValueError("A distance between clusters is too large for float64.")
         size[y] += size[x]
         self.id[y] = self.id[self.slots[-1]] + 1
         self.slots = np.append(k, y)

@@ -9,7 +9,7 @@ from ._distances import Floats, directions, norms
 
 
 @dataclass(frozen=True, eq=False)
-class PCA:
+class Components:
     """What `pca` returns: the components, largest first.
 
     Attributes
@@ -44,7 +44,7 @@ class PCA:
     all_sdev: Floats
 
 
-def pca(X: ArrayLike, *, scale: bool = False, n_components: int | None = None) -> PCA:
+def pca(X: ArrayLike, *, scale: bool = False, n_components: int | None = None) -> Components:
     """Centre the columns, and take the right singular vectors as axes.
 
     Parameters
@@ -58,7 +58,7 @@ def pca(X: ArrayLike, *, scale: bool = False, n_components: int | None = None) -
 
     Returns
     -------
-    PCA
+    Components
         The arrays have the names and meanings of those that `fastclust.pca` returns.
 
     Examples
@@ -84,4 +84,6 @@ def pca(X: ArrayLike, *, scale: bool = False, n_components: int | None = None) -
     loadings = (axes.T * np.sign(axes[np.arange(len(axes)), leading]))[:, :k]
     sdev, shares = singular / root, directions(singular)[:k] ** 2
     scores, kept = table @ loadings, sdev[:k]
-    return PCA(kept, kept**2, shares, shares.cumsum(), loadings, scores, center, deviations, sdev)
+    return Components(
+        kept, kept**2, shares, shares.cumsum(), loadings, scores, center, deviations, sdev
+    )

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
 
+import fastclust
 from fastclust.reference import _check, check_linkage, linkage
 from fastclust.reference._linkage import Clusters
 from fastclust.reference.strategies import CONTINUOUS, distances, make, observations
@@ -142,13 +143,32 @@ def test_values_whose_squares_are_out_of_range(method, scale):
 
 
 @pytest.mark.parametrize("height", [1e-17, 1e-8])
-def test_equal_rows_may_join_just_above_0(height):
+def test_equal_rows_may_join_just_above_0_only_where_a_root_is_taken(height):
     Z, X = [[0, 1, height, 2], [2, 3, 1, 3]], np.array([[1.0], [1], [2]])
-    check_linkage(Z, X)
-    check_linkage(Z, pdist(X))
-    rejected(0, Z, X, atol=0)
-    rejected(0, [[0, 1, 1e-6, 2], Z[1]], X)
-    rejected(0, [[0, 1, 0.01, 2], Z[1]], X + 1e12)
+    for y in X, pdist(X):
+        check_linkage(Z, y, "centroid")
+        rejected(0, Z, y, "centroid", atol=0)
+        rejected(0, Z, y, "single")
+        rejected(0, [[0, 1, -height, 2], Z[1]], y, "centroid")
+    rejected(0, [[0, 1, 1e-6, 2], Z[1]], X, "centroid")
+    rejected(0, [[0, 1, 0.01, 2], Z[1]], X + 1e12, "centroid")
+
+
+@each_method
+def test_a_large_offset_excuses_nothing_about_equal_rows(method):
+    X = np.array([[0], [0], [1000], [1000.5]]) + 2e7
+    rejected(0, [[2, 3, 0.5, 2], [0, 1, 0, 2], [4, 5, 1000, 4]], X, method)
+    rejected(0, [[0, 1, 50, 2], [2, 3, 50, 3]], np.full((3, 1), 1e9), method)
+
+
+def test_flexible_linkage_at_both_ends_of_float64():
+    y = [1e308] * 3
+    check_linkage([[0, 1, 1e308, 2], [2, 3, 1e308, 3]], y, "flexible", beta=-1)
+    rejected(1, [[0, 1, 1e308, 2], [2, 3, 7, 3]], y, "flexible", beta=-1)
+    with pytest.raises(ValueError, match="too large"):
+        linkage([1, 1e308, 1e308], "flexible", beta=-1)
+    y = np.random.default_rng(0).random(7140) * 1e-310
+    check_linkage(fastclust.linkage(y, "flexible", beta=0.999), y, "flexible", beta=0.999)
 
 
 def test_tolerances_can_be_widened():

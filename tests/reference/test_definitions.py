@@ -63,6 +63,7 @@ def test_metrics_are_scipys(metric):
         ([-1], {}, "negative"),
         ([1], {"method": "wards"}, "Unknown method"),
         ([1], {"method": "flexible", "beta": 1}, "beta"),
+        ([1], {"method": "ward", "beta": 0.5}, "takes no beta"),
     ],
 )
 def test_bad_input(y, options, message):
