@@ -1,5 +1,6 @@
 """The engines that merge from neighbour lists, made to run at sizes where oracles are quick."""
 
+import itertools
 from unittest import mock
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy.spatial.distance import cdist, pdist
 
 import fastclust
 from fastclust import reference
+from fastclust._agglomerate.margin import TIED
 from fastclust._agglomerate.neighbors import geometric, survivors
 from fastclust._distance.inputs import as_source
 from fastclust._neighbors.search import Search
@@ -105,6 +107,24 @@ def test_many_columns_where_lists_hold_only_bounds(method, metric, kind):
 def test_single_linkage_follows_scipy_through_ties(seed, metric):
     X = make("gaussian", 500, 3, seed)
     assert_as_scipy(*run(np.vstack([X, X[:40]]).round(1), "single", metric, "scipy"))
+
+
+@pytest.mark.skipif(not SAME_ROUNDING, reason="SciPy's ties depend on the processor")
+@pytest.mark.parametrize("metric", ["euclidean", "precomputed"])
+def test_single_linkage_follows_scipy_where_ties_overflow_a_list(metric):
+    corners = np.random.default_rng(0).integers(2, size=(120, 3)) + 50
+    X = np.vstack([make("gaussian", 1500, 3), corners])
+    assert_as_scipy(*run(X, "single", metric, "scipy"))
+
+
+@pytest.mark.parametrize("method", ["ward", "average", "complete", "centroid"])
+@pytest.mark.parametrize("line", list(itertools.permutations([50, 51, 52])), ids=str)
+def test_one_tie_that_leaves_no_equal_heights_is_noticed(method, line):
+    X = np.vstack([make("gaussian", 200, 3), np.outer(line, [1, 0, 0])])
+    with traced(small_inputs_too=True) as trace:
+        Z = fastclust.linkage(X, method)
+    assert trace.reasons == [TIED]
+    assert_as_scipy(Z, pdist(X), method)
 
 
 @pytest.mark.parametrize("method", ["ward", "average", "centroid"])

@@ -150,6 +150,7 @@ def test_flexible_linkage_of_many_rows():
         ({"ties": "first"}, '"scipy" or "any"'),
         ({"method": "flexible", "beta": 1}, "below 1"),
         ({"method": "flexible", "beta": np.nan}, "below 1"),
+        ({"method": "flexible", "beta": np.ones(2)}, "one number"),
         ({"method": "ward", "beta": 0.1}, "takes no beta"),
     ],
 )
