@@ -46,8 +46,8 @@ def linkage(
     optimal_ordering : bool
         Flip branches so that neighbouring leaves are as close as possible.
     ties : {"scipy", "any"}
-        "scipy" breaks ties as SciPy does on x86-64, up to 20,000 rows; on tied data that takes
-        quadratic memory. "any" gives some exact tree, and is as quick with ties as without.
+        "scipy" breaks ties as SciPy does on x86-64, up to 20,000 rows; on tied data that can take
+        quadratic memory. "any" gives some exact tree, and needs no more memory for ties.
     beta : float
         For flexible linkage, from -1 to below 1. Lower values make clusters more compact.
     preserve_input : bool

@@ -49,9 +49,9 @@ def plan(source: Source, method: Method, ties: Ties, along_edges: bool = False) 
         first = Step("spanning", "single linkage is a minimum spanning tree")
     elif _has_centres(source, method):
         first = Step("geometric", "a cluster's centre, size and variance give all its distances")
-    elif method.reducible:
+    elif method.reducible:  # complete, average, weighted, ward.D, and Ward of stored distances
         first = Step("survivors", "mutually nearest clusters may merge in any order")
-    else:
+    else:  # centroid and median of stored distances, and flexible
         return (Step("matrix", "merges must come in order, and there are no centres", True),)
     if ties == "any" or source.n > SCIPY_TIES_UP_TO:
         return (first,)
@@ -59,6 +59,7 @@ def plan(source: Source, method: Method, ties: Ties, along_edges: bool = False) 
 
 
 def _has_centres(source: Source, method: Method) -> bool:
+    """Stored distances have no geometry, and neither has a metric with weights."""
     if method.geometric:  # Ward, centroid and median, under Euclidean distance
         return source.geometry is Geometry.GAPS
     # Average linkage, under squared Euclidean, cosine or correlation distance.

@@ -140,11 +140,13 @@ _UPDATES = list(dict.fromkeys(method.update for method in _RECORDS))
 def as_method(name: Any, beta: Any = -0.25) -> Method:
     if not isinstance(name, str) or name not in METHODS:
         raise ValueError(f"Invalid method: {name}. Choose from {', '.join(METHODS)}.")
+    if not isinstance(beta, (float, Real)):  # the first is far quicker to test
+        raise ValueError(f"beta must be one number, not {beta!r}.")
     if beta == -0.25:
         return METHODS[name]
     if not METHODS[name].beta:
         raise ValueError(f"{name} linkage takes no beta.")
-    if not (isinstance(beta, Real) and -1 <= float(beta) < 1):
+    if not -1 <= float(beta) < 1:
         raise ValueError(f"beta must be at least -1 and below 1, not {beta!r}.")
     return dataclasses.replace(METHODS[name], beta=float(beta))
 
