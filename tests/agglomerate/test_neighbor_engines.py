@@ -111,10 +111,13 @@ def test_single_linkage_follows_scipy_through_ties(seed, metric):
 
 @pytest.mark.skipif(not SAME_ROUNDING, reason="SciPy's ties depend on the processor")
 @pytest.mark.parametrize("metric", ["euclidean", "precomputed"])
-def test_single_linkage_follows_scipy_where_ties_overflow_a_list(metric):
+def test_single_linkage_gives_up_where_ties_overflow_a_list(metric):
     corners = np.random.default_rng(0).integers(2, size=(120, 3)) + 50
     X = np.vstack([make("gaussian", 1500, 3), corners])
-    assert_as_scipy(*run(X, "single", metric, "scipy"))
+    with traced(small_inputs_too=True) as trace:
+        Z = fastclust.linkage(X if metric == "euclidean" else pdist(X))
+    assert trace.reasons == ["more distances tie than a list holds"]
+    assert_as_scipy(Z, pdist(X), "single")
 
 
 @pytest.mark.parametrize("method", ["ward", "average", "complete", "centroid"])
