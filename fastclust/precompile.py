@@ -66,6 +66,7 @@ def _steps(metrics: Sequence[str]) -> Iterator[tuple[str, Callable[[], object]]]
     yield "cutting, judging and comparing", partial(_tree_functions, X)
     for metric in dict.fromkeys(["euclidean", "precomputed", "cosine", *map(canonical, metrics)]):
         yield f"large trees, {metric}", partial(_large, metric, rng)
+    yield "tied trees on two threads", lambda: fastclust.average(rng.integers(1, 4, (5000, 4)))
     yield "very large trees", lambda: fastclust.single(rng.random((100_001, 2)))
     if importlib.util.find_spec("sklearn"):
         yield "connectivity graphs", partial(_graphs, X)

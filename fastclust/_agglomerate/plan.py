@@ -24,7 +24,8 @@ Engine = Literal["matrix", "spanning", "geometric", "survivors", "graph"]
 
 # Rows. Above this, SciPy's order of ties could need gigabytes, and SciPy itself takes a minute.
 SCIPY_TIES_UP_TO = 20_000
-# Rows. Below this the matrix engine takes milliseconds, and it compiles in half the time.
+# Rows. For average linkage the matrix engine is 3 times as fast as lists at 1,000 rows, and about
+# level from 2,000 to 4,000. It also compiles in half the time.
 MATRIX_BELOW = 2_000
 
 

@@ -235,7 +235,7 @@ def test_the_scout_leaves_when_the_first_thread_waits_for_a_core(monkeypatch, sc
 
 
 def test_one_core_gets_no_scout(monkeypatch, scouts):
-    X = make("grid", 3000, 8)
+    X = make("grid", 5000, 8)
     for cores in 1, 2:
         monkeypatch.setattr(engine, "default_workers", lambda cores=cores: cores)
         fastclust.linkage(X, "average", workers=2)
@@ -246,7 +246,7 @@ def test_the_matrix_engine_finishes_if_no_thread_can_start(monkeypatch, scouts):
     def refuse(thread):
         raise RuntimeError("can't start new thread")
 
-    X = make("grid", 3000, 8)
+    X = make("grid", 5000, 8)
     monkeypatch.setattr(threading.Thread, "start", refuse)
     assert_as_scipy(fastclust.linkage(X, "average", workers=2), pdist(X), "average")
     assert scouts

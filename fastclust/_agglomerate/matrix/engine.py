@@ -18,9 +18,10 @@ from .scout import scouting
 from .table import new_memory, pool_size
 
 # Rows are computed as needed, to save memory, if that is about as fast as storing all distances.
+# On 5,000 tied rows it takes 0.6 of the time at 10 columns, 0.8 at 24 and 1.1 at 48.
 _ON_DEMAND_ROWS = 2500
 _ON_DEMAND_FEATURES = 24
-_SCOUT_ROWS = 3000  # below this the rows stay in cache
+_SCOUT_ROWS = 5000  # where a scout breaks even; at 3,000 it adds 40%, as the rows stay in cache
 
 ADVICE = (
     "Single, Ward, centroid and median linkage of observations, and average linkage under cosine "

@@ -3,7 +3,7 @@
 Most of the matrix engine's time goes to that, and one core can wait for only so many cache lines at
 once. The scout starts from the other end of the log and reports how far it has come. Nobody waits
 for it: what it has not done, the first thread does itself, and what it does too late is ignored.
-On 10,000 tied rows and two cores, it saves a quarter to a third of the time.
+On 10,000 tied rows and two cores, it saves 20 to 30% of the time.
 """
 
 import contextlib

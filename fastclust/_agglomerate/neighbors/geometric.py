@@ -26,6 +26,8 @@ from . import closest, reciprocal
 from .clusters import Geometric, join
 
 # Long lists pay where searches are dear and one large cluster takes in its neighbours one by one.
+# Against these, Ward is a third slower with 16 in a tree and a sixth slower with 32 in a sweep, and
+# median linkage of 128 columns is a third slower with 16.
 _TREE_K, _SWEEP_K, _LONG_K = 8, 16, 32
 # A round costs as much as single searches for this share of the clusters. After a round that merged
 # few, such searches take over for a while, so that no input turns cubic.

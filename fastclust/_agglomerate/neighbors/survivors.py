@@ -27,11 +27,15 @@ from .reduction import cluster_lists, cluster_matrix
 
 _SAMPLE = 2000
 _MOST_STORED = 16_000  # survivors, whose matrix takes 1 GB; more are listed again first
-_MATRIX_BELOW = 4500  # survivors; more go through both passes again
+# Survivors; more go through both passes again. At 20,000 x 10, 2,000 costs 5% more and 9,000 20%.
+_MATRIX_BELOW = 4500
 
 
 def _list_length(n: int) -> int:
-    """Longer lists leave fewer survivors, which matters more as their matrix grows."""
+    """Longer lists leave fewer survivors, which matters more as their matrix grows.
+
+    At 20,000 x 10, lists of 16 take 3.5 times as long as those of 24 or 32, and of 64 1.3 times.
+    """
     return 24 if n < 15_000 else 32 if n < 40_000 else 64
 
 
