@@ -76,7 +76,8 @@ class Method:
         return self.definition in (CENTRES, WARD) and not self.as_squares
 
     def suits(self, metric: Any) -> bool:
-        return not self.geometric or as_metric(metric).euclidean
+        """Stored distances are taken at the user's word, so any method suits them."""
+        return not self.geometric or metric == "precomputed" or as_metric(metric).euclidean
 
     def as_in_r(self) -> "Method":
         """R's `hclust` does not square the distances for centroid and median linkage."""

@@ -134,10 +134,10 @@ def silhouette(
     ----------
     y : array-like
         Observations or distances, as for `linkage`.
-    metric : str or callable
-        Any metric of `pdist`, or "precomputed".
     labels : array-like
         Each row's cluster. A Series with a frame's row names in another order is matched by name.
+    metric : str or callable
+        Any metric of `pdist`, or "precomputed".
     workers : int, optional
         Threads to use; by default, all that the process may use. The result does not depend on it.
     progress : bool

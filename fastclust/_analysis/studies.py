@@ -13,7 +13,7 @@ from .._compare.concordance import goodman_kruskal_gamma
 from .._compare.correlation import bakers_gamma, tree_correlation
 from .._compare.partitions import fowlkes_mallows
 from .._distance.inputs import to_source
-from .._distance.metrics import MetricLike, canonical
+from .._distance.metrics import MetricLike, as_metric, canonical
 from .._pca.columns import standardize_for
 from .._pca.components import PCA, Rule, pca
 from .._runtime.arrays import FloatArray, as_count, as_floats, as_table
@@ -124,7 +124,7 @@ def compare_linkages(
         for i, kind in enumerate(kinds):
             source = to_source(rows, kind, job)
             for j, rule in enumerate(rules):
-                rule = rule if rule.suits(kind) else rule.as_in_r()
+                rule = rule if as_metric(kind).euclidean else rule.as_in_r()
                 trees[metrics[i], methods[j]] = Z = build_tree(rows, kind, rule, job)
                 correlations[i, j] = correlate(as_tree(Z), source, job)
                 bar.update(1)

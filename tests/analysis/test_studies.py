@@ -90,3 +90,10 @@ def test_equal_rows_tie_in_both_trees(n):
 def test_bad_input(function, table, options, message):
     with pytest.raises(ValueError, match=message):
         function(table, **options)
+
+
+@pytest.mark.parametrize("method", ["centroid", "median"])
+def test_stored_distances_are_compared_with_rs_centroid_and_median(method):
+    y = pdist(np.random.default_rng(0).random((12, 3)))
+    found = fc.compare_linkages(fc.squareform(y), method, "precomputed")
+    assert_allclose(found.trees["precomputed", method], fc.hclust(y, method))

@@ -17,8 +17,7 @@ MetricLike = str | Callable[..., float]
 _FAMILIES = amounts, angles, differences, presence, standardized
 METRICS = {metric.name: metric for family in _FAMILIES for metric in family.METRICS}
 
-# Stored distances are taken at the user's word, so any linkage may use them.
-_PRECOMPUTED = Metric("precomputed", "given", None, Values.UNKNOWN, euclidean=True)
+_PRECOMPUTED = Metric("precomputed", "given", None, Values.UNKNOWN)
 _FUNCTION = Metric("function", "the given", None, Values.UNKNOWN)
 _BY_NAME = {
     name: metric
