@@ -20,7 +20,9 @@ from .scan import scan_part
 from .sweep import sweep_part
 from .walk import search_tree
 
-_ALWAYS_PRUNES, _SELDOM_PRUNES = 5, 24  # features; between these, some trial walks decide
+# Features; between these, some trial walks decide. On Gaussian rows, always walking costs nothing
+# at 5, takes 1.5 times as long at 8, and 6 times at 24.
+_ALWAYS_PRUNES, _SELDOM_PRUNES = 5, 24
 _WORTH_SENDING = 2e9  # multiplications; less is done here sooner than it can be sent elsewhere
 _SAMPLE, _TRIAL = 24, 2048  # queries, and centres of a trial tree
 

@@ -19,6 +19,7 @@ from .table import new_memory, pool_size
 
 # Rows are computed as needed, to save memory, if that is about as fast as storing all distances.
 # On 5,000 tied rows it takes 0.6 of the time at 10 columns, 0.8 at 24 and 1.1 at 48.
+# At 10 columns it takes half the time from 2,500 rows; at 1,500 it would save only a millisecond.
 _ON_DEMAND_ROWS = 2500
 _ON_DEMAND_FEATURES = 24
 _SCOUT_ROWS = 5000  # where a scout breaks even; at 3,000 it adds 40%, as the rows stay in cache

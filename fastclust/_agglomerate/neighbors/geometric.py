@@ -30,7 +30,9 @@ from .clusters import Geometric, join
 # median linkage of 128 columns is a third slower with 16.
 _TREE_K, _SWEEP_K, _LONG_K = 8, 16, 32
 # A round costs as much as single searches for this share of the clusters. After a round that merged
-# few, such searches take over for a while, so that no input turns cubic.
+# few, such searches take over for a while, so that no input turns cubic. On patches of a
+# photograph, 0.2 doubles the time with a tree and 0.004 with a sweep; the other way there is little
+# to gain (nothing at 0.02, and 13% at 0.06).
 _TREE_SHARE, _SWEEP_SHARE = 0.07, 0.015
 
 

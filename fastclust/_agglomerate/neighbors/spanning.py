@@ -24,7 +24,7 @@ from ..heap import Heap, change, new_heap, remove
 from ..margin import looks_tied
 from ..merges import name_items, record
 
-_MOST_ROUNDS = 64  # on one set of lists
+_MOST_ROUNDS = 64  # on one set of lists; from 8 up the time is the same, and 2 adds a third
 _PILOTS = 32  # one point in this many searches first, to give the others a limit; it saves 5%
 
 
