@@ -66,9 +66,10 @@ def _run(step: Step, source: Source, method: Method, job: Job, edges: Ints | Non
         merges = matrix_merges(source, method, job)
         return sort_by_height(merges) if method.reducible else merges
     # The other engines are imported only now, so that small jobs start sooner.
-    if edges is not None:
+    if step.engine == "graph":
         from .graph.engine import graph_merges
 
+        assert edges is not None
         return graph_merges(source, edges, method, job)
     from .neighbors.engine import neighbor_merges
 

@@ -8,7 +8,7 @@ import numpy as np
 from .._runtime.arrays import Floats, Ints, read_only
 from .._runtime.errors import DataError, Row
 from .._runtime.jit import kernel
-from .._runtime.job import SLICE, Job, spans
+from .._runtime.job import SLICE, Job, Span, spans
 from .._runtime.memory import require_memory
 from .._runtime.simd import (
     LANES,
@@ -130,7 +130,7 @@ def check_square(matrix: Floats, power: int, job: Job) -> Stored:
             matrix[i, i],
         )
 
-    def asymmetry(rows: tuple[int, int]) -> tuple[float, int, int]:
+    def asymmetry(rows: Span) -> tuple[float, int, int]:
         """The widest gap between mirrored cells of these rows, and where it is."""
         (top, bottom), worst = rows, (0.0, 0, 0)
         for left, right in spans(n, 256, top):

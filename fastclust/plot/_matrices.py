@@ -58,7 +58,7 @@ def _tree_of_rows(rows: Floats, scale: bool, method: MethodName | None, metric: 
     # Nothing says that a function is defined on standardised values, and distances must stay so.
     if scale and as_metric(metric).standardised:
         rows = standardize_varying(rows, metric)
-    default: MethodName = "ward" if as_metric(metric).name == "euclidean" else "average"
+    default: MethodName = "ward" if as_metric(metric).euclidean else "average"
     return linkage(rows, default if method is None else method, metric)
 
 

@@ -202,3 +202,10 @@ def test_sampling_is_stated_and_the_clusters_use_every_row(monkeypatch):
     for section in ("findings", "linkages", "effect", "k"):
         assert "random sample of 30 of the 150 rows" in words(page, section)
     assert "random sample of 60 of the 150 rows" in words(page, "k")
+
+
+@pytest.mark.parametrize("metric", ["mahalanobis", "seuclidean", "cityblock"])
+def test_the_page_says_when_a_metric_ignores_units(metric):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 2)), columns=["x", "y"])
+    page = report.render(frame, method="average", metric=metric, scale=False)
+    assert ("takes no account of their units" in page) == (metric != "cityblock")

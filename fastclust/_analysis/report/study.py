@@ -68,6 +68,7 @@ class Study:
         self.frame, self.method, self.metric, self.scale = frame, method, canonical(metric), scale
         record = as_metric(metric)
         self.euclidean, self.of_amounts = record.euclidean, record.of_amounts
+        self.unit_free = record.unit_free
         self.sampled_elbow = not record.has_centres  # since it then takes quadratic time
         self.n, self.pair_rows = len(frame), sampled.PAIR_ROWS
         self.given_k = None if k is None else as_count(k, "k", 1, self.n)

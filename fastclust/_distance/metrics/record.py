@@ -40,6 +40,7 @@ class Metric(NamedTuple):
     extraarg: str | None = None  # the argument that fastcluster's `extraarg` stands for
     euclidean: bool = False  # whether Ward, centroid and median linkage are defined under it
     has_centres: bool = False  # whether a cluster's mean row gives its sum of squares
+    unit_free: bool = False  # whether it scales the columns itself
 
     @property
     def of_amounts(self) -> bool:

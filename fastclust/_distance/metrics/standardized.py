@@ -78,6 +78,20 @@ def _mahalanobis(rows: Floats, extent: Extent, power: int, VI: Any = None) -> Po
 
 
 METRICS = (
-    Metric("seuclidean", "standardised Euclidean", _seuclidean, aliases="s se", extraarg="V"),
-    Metric("mahalanobis", "Mahalanobis", _mahalanobis, aliases="mah mahal", extraarg="VI"),
+    Metric(
+        "seuclidean",
+        "standardised Euclidean",
+        _seuclidean,
+        aliases="s se",
+        extraarg="V",
+        unit_free=True,
+    ),
+    Metric(
+        "mahalanobis",
+        "Mahalanobis",
+        _mahalanobis,
+        aliases="mah mahal",
+        extraarg="VI",
+        unit_free=True,
+    ),
 )
