@@ -112,7 +112,8 @@ def cohesion(source: Source, partitions: Ints, job: Job) -> Cohesion:
     source, numbers = source.renumber(order)
     of_row, back = np.empty((2, source.n), np.int64)
     of_row[numbers], back[order] = cell[order], numbers
-    cells = _Cells(source, None if source.computed else numbers, bounds, of_row, *shared)
+    in_order = (np.diff(numbers) > 0).all()
+    cells = _Cells(source, None if in_order else numbers, bounds, of_row, *shared)
     parts = job.fan_out("silhouettes", _strip, cells, source.strips())
     return Cohesion(*(np.concatenate(field, axis=1)[:, back] for field in zip(*parts)))
 

@@ -23,12 +23,12 @@ class Points(Source):
         self,
         formula: Any,
         rows: Floats,
-        features: int,
-        weights: Floats | None,
-        constant: float,
-        exponent: int,
+        weights: Any = None,
+        constant: float = 0.0,
+        exponent: int = 0,
     ) -> None:
-        self.formula, self.rows, self.features = formula, read_only(rows), features
+        self.formula, self.rows = formula, read_only(rows)
+        self.features = rows.shape[1] - formula.extra_column
         self.weights, self.constant, self.exponent = weights, constant, exponent
         self.n, self.geometry = len(rows), formula.geometry if weights is None else None
         self._view: PointsView | None = None
@@ -45,11 +45,10 @@ class Points(Source):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker makes the panels sooner than it could receive them."""
-        fields = self.rows, self.features, self.weights, self.constant, self.exponent
-        return Points, (self.formula, *fields)
+        return Points, (self.formula, self.rows, self.weights, self.constant, self.exponent)
 
     def _with(self, formula: Any, rows: Floats) -> "Points":
-        return Points(formula, rows, self.features, self.weights, self.constant, self.exponent)
+        return Points(formula, rows, self.weights, self.constant, self.exponent)
 
     def renumber(self, order: Ints) -> tuple["Points", Ints]:
         return self._with(self.formula, take_rows(self.rows, order)), np.arange(len(order))

@@ -42,6 +42,11 @@ class Source(ABC):
         return self.features > 0
 
     @property
+    def pass_cost(self) -> int:
+        """The multiplications in a pass over all pairs, counted as in float32; 0 if stored."""
+        return self.computed * 8 * self.n**2 * (self.features + 16)
+
+    @property
     @abstractmethod
     def view(self) -> View:
         """What to pass to a kernel."""

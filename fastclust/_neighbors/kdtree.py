@@ -115,10 +115,8 @@ def _enclose(tree: KdTree, entry: int, item: int) -> None:
     node, lane = entry // LANES, entry % LANES
     for k in range(tree.low.shape[1]):
         x = tree.low[item // LANES, k, item % LANES]
-        low, high = (
-            _outward(tree.residual, item, k, x, -1.0),
-            _outward(tree.residual, item, k, x, 1.0),
-        )
+        low = _outward(tree.residual, item, k, x, -1.0)
+        high = _outward(tree.residual, item, k, x, 1.0)
         tree.low[node, k, lane] = min(tree.low[node, k, lane], low)
         tree.high[node, k, lane] = max(tree.high[node, k, lane], high)
 
@@ -146,10 +144,8 @@ def _fit(centres: Centres, tree: KdTree) -> None:
             child = min(wanted, start[level] - 1)
             least = lowest(load(tree.variance, child * LANES))
             tree.variance[entry] = least if child == wanted else math.inf
-            tree.inverse_mass[entry], tree.label[entry] = (
-                highest(load(tree.inverse_mass, child * LANES)),
-                -1,
-            )
+            tree.inverse_mass[entry] = highest(load(tree.inverse_mass, child * LANES))
+            tree.label[entry] = -1
             for k in range(d):
                 tree.low[entry // LANES, k, entry % LANES] = lowest(load(tree.low[child, k], 0))
                 tree.high[entry // LANES, k, entry % LANES] = highest(load(high[child, k], 0))
@@ -196,10 +192,8 @@ def _copy_residual(panels: Floats | None, centres: Centres, item: int, k: int) -
 def note_merge(tree: KdTree, centres: Centres, kept: int, gone: int) -> None:
     """Follow a merge. Boxes only grow, so the tree should be rebuilt now and then."""
     tree.variance[gone] = math.inf
-    tree.variance[kept], tree.inverse_mass[kept] = (
-        centres.variance[kept],
-        centres.inverse_mass[kept],
-    )
+    tree.variance[kept] = centres.variance[kept]
+    tree.inverse_mass[kept] = centres.inverse_mass[kept]
     for k in range(centres.position.shape[1]):
         tree.low[kept // LANES, k, kept % LANES] = centres.position[kept, k]
         _copy_residual(tree.residual, centres, kept, k)

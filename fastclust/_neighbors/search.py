@@ -23,7 +23,6 @@ from .walk import search_tree
 # Features; between these, some trial walks decide. On Gaussian rows, always walking costs nothing
 # at 5, takes 1.5 times as long at 8, and 6 times at 24.
 _ALWAYS_PRUNES, _SELDOM_PRUNES = 5, 24
-_WORTH_SENDING = 2e9  # multiplications; less is done here sooner than it can be sent elsewhere
 _SAMPLE, _TRIAL = 24, 2048  # queries, and centres of a trial tree
 
 
@@ -93,7 +92,7 @@ class Search:
         """Every item's k nearest, among those with another label if there are labels."""
         if self.items is None:
             scan = partial(scan_part, k=k, labels=labels)
-            return self._source.reduce(self._job, scan, combine, worth_sending(self.source))
+            return self._source.reduce(self._job, scan, combine, self.source.pass_cost)
         centres = self.items.centres
         if self.walks:
             lists = new_lists(centres.n, k, cleared=False)
@@ -119,8 +118,8 @@ class Search:
 
     def _sweep(self, k: int, labels: Ints | None) -> Lists:
         n, d = self.items.centres.position.shape
-        sweep, send = partial(_sweep_items, k=k, labels=labels), n * n * (d + 16) > _WORTH_SENDING
-        lists = self._items.reduce(self._job, sweep, combine, send)
+        sweep = partial(_sweep_items, k=k, labels=labels)
+        lists = self._items.reduce(self._job, sweep, combine, n * n * (d + 16))
         if labels is not None:
             order = labels.argsort(kind="stable")
             lists.neighbor[:] = order[lists.neighbor]
@@ -128,11 +127,6 @@ class Search:
                 field[order] = field.copy()
         finish_all(lists, self.items.centres.unit)
         return lists
-
-
-def worth_sending(source: Source) -> bool:
-    """Stored distances never are: sending them takes longer than reading them."""
-    return source.computed and source.n**2 * (source.features + 16) * 8 > _WORTH_SENDING
 
 
 def _sweep_items(items: Any, part: tuple[int, int], job: Job, k: int, labels: Ints | None) -> Lists:

@@ -39,10 +39,10 @@ class Shared(Generic[S]):
         }
 
     def reduce(
-        self, job: Any, function: Callable[..., R], combine: Callable[[R, R], R], send: bool
+        self, job: Any, function: Callable[..., R], combine: Callable[[R, R], R], cost: float
     ) -> R:
         """Combine function(value, (part, parts), job) over one part for each machine."""
-        if job.client is not None and send:
+        if job.sends(cost):
             return divide(job, function, self, combine)
         return function(self.value, (0, 1), job)
 

@@ -19,6 +19,8 @@ Span = tuple[int, int]  # the first of a run of positions, and the one after its
 
 # Elementary steps in one call of a kernel: some milliseconds, far more than the call costs.
 SLICE = 1 << 24
+# Multiplications. These take about 15 ms on two threads, and a round trip to a cluster takes more.
+_WORTH_SENDING = 2e9
 
 
 def default_workers() -> int:
@@ -61,6 +63,10 @@ class Job:
         if self._workers is None:
             self._workers = default_workers()
         return self._workers
+
+    def sends(self, cost: float) -> bool:
+        """Whether work of this many multiplications goes to the cluster."""
+        return self.client is not None and cost > _WORTH_SENDING
 
     def bar(self, stage: str, total: int) -> Any:
         """A tqdm bar, or a stand-in that shows nothing."""
@@ -118,7 +124,7 @@ class Job:
         function: Callable[[S, T, "Job"], R],
         shared: S,
         tasks: Sequence[T],
-        send: bool = True,
+        cost: float = math.inf,
         keep: Callable[[int, R], None] | None = None,
     ) -> list[R]:
         """Call function(shared, task, job) for each task: on the cluster, if any, or on threads.
@@ -128,7 +134,7 @@ class Job:
         """
         results: list[Any] = [None] * len(tasks)
         keep, inner = keep or results.__setitem__, self.inner()
-        if self.client is not None and send:
+        if self.sends(cost):
             cluster.fan_out(self, stage, function, Shared(shared), tasks, keep)
         else:
             self.map(stage, lambda i: keep(i, function(shared, tasks[i], inner)), range(len(tasks)))

@@ -1,7 +1,7 @@
 """Results that print as tables, show in notebooks and convert to data frames."""
 
 import html
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -63,7 +63,7 @@ class Table(NamedTuple):
     title: str
     corner: str
     rows: Sequence[Any] | np.ndarray
-    columns: dict[Any, Any]
+    columns: Mapping[Any, np.ndarray | Sequence[object]]
 
     def _cells(self) -> list[list[str]]:
         names = list(self.columns)

@@ -105,10 +105,11 @@ def correlation(products: float, first_squares: float, second_squares: float) ->
     return min(max(float(products) / math.sqrt(first_squares * second_squares), -1.0), 1.0)
 
 
-def in_leaf_order(tree: Tree, layout: Layout) -> Tree:
-    """The same tree, with each leaf renamed to its position."""
-    names = np.concatenate((layout.first[: tree.n], np.arange(tree.n, 2 * tree.n - 1)))
-    return tree._replace(left=names[tree.left], right=names[tree.right])
+def _renumbered(tree: Tree, source: Source) -> tuple[Tree, Source]:
+    """The same tree and distances, with items numbered so that its leaves are quick to read."""
+    names, order = np.arange(2 * tree.n - 1), lay_out(tree).order
+    source, names[order] = source.renumber(order)
+    return tree._replace(left=names[tree.left], right=names[tree.right]), source
 
 
 class _Pass(NamedTuple):
@@ -135,26 +136,25 @@ def _visit_rows(p: _Pass, rows: Span, job: Job) -> Floats:
 
 def _stream(tree: Tree, source: Source | None, out: Floats | None, job: Job) -> float:
     """Fill `out`, if given, and return the correlation with `source`, if given."""
-    n, layout = tree.n, lay_out(tree)
-    shifts, tasks = np.zeros(4), spans(n, max(SLICE // 16 // n, 4))
-    send = source is not None and source.computed
-    if source is not None and source.computed:
-        source, tree = source.renumber(layout.order)[0], in_leaf_order(tree, layout)
-        layout, tasks = lay_out(tree), source.strips()
+    n, shifts = tree.n, np.zeros(4)
+    tasks, cost = spans(n, max(SLICE // 16 // n, 4)), 0
     if source is not None:
+        tree, source = _renumbered(tree, source)
+        tasks, cost = source.strips(), source.pass_cost
         weights = pair_counts(tree)
         data, start = source.block(np.arange(1), (0, n))
         first_row = data[start[0] + 1 : start[0] + n].astype(np.float64)
         shifts[:] = *_centre(first_row), *_centre(tree.height, weights)
+    layout = lay_out(tree)
     work = _Pass(tree, layout, source, shifts, out, condensed_starts(n)[layout.order])
-    parts = job.fan_out("cophenetic distances", _visit_rows, work, tasks, send)
+    parts = job.fan_out("cophenetic distances", _visit_rows, work, tasks, cost)
     if source is None:
         return math.nan
     if not max(part[1] for part in parts) < 1e250:
         # The distances of other rows dwarf all those of the first, by which they were scaled.
         greatest = max(source.whole_rows(rows).max() for rows in source.strips())
         shifts[1] = math.ldexp(1.0, -math.frexp(greatest)[1])
-        parts = job.fan_out("cophenetic distances", _visit_rows, work, tasks, send)
+        parts = job.fan_out("cophenetic distances", _visit_rows, work, tasks, cost)
     linear, squares, products = np.sum(parts, axis=0)
     z = (tree.height - shifts[2]) * shifts[3]
     pairs, z_linear = n * (n - 1) / 2, z @ weights

@@ -14,6 +14,7 @@ from matplotlib.patches import Patch
 from .._runtime.arrays import Floats, Ints
 from .._runtime.labels import recode
 from ._names import letters_wide, plain
+from ._ticks import length_in_points
 
 # Okabe and Ito's colour-blind-safe hues, less yellow and black, and then four of Paul Tol's.
 PALETTE = (
@@ -81,7 +82,7 @@ def cluster_legend(ax: Axes, names: Any, sizes: Ints) -> None:
     if len(sizes) <= len(PALETTE):
         titles = (name if isinstance(name, str) else f"Cluster {name}" for name in names)
         texts = [f"{plain(title, 20)} (n = {size:,})" for title, size in zip(titles, sizes)]
-        room = ax.bbox.width / ax.figure.dpi * 72 / (5.2 * max(map(letters_wide, texts)) + 28)
+        room = length_in_points(ax.xaxis) / (5.2 * max(map(letters_wide, texts)) + 28)
         handles = [Patch(color=colour, label=text) for colour, text in zip(PALETTE, texts)]
         legend_above(ax, handles, max(int(room), 1))
 

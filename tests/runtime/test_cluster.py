@@ -20,7 +20,6 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 
 import fastclust
-from fastclust._neighbors import search
 from fastclust._runtime.cluster import Shared
 from fastclust._runtime.job import Job
 from fastclust.estimators import AgglomerativeClustering, FeatureAgglomeration
@@ -52,7 +51,7 @@ def cluster():
 
 @pytest.fixture(autouse=True)
 def send_small_passes(monkeypatch):
-    monkeypatch.setattr(search, "_WORTH_SENDING", 1e7)
+    monkeypatch.setattr("fastclust._runtime.job._WORTH_SENDING", 1e7)
 
 
 @pytest.fixture

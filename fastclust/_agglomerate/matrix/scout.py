@@ -30,12 +30,8 @@ def _scout(memory: Memory, stop: Ints) -> None:
         if poll(state, TICKET) == ticket:
             continue
         ticket = poll(state, TICKET)
-        column, stride, at, end = (
-            state[TICKET + 1],
-            state[TICKET + 2],
-            state[TICKET + 3],
-            state[TICKET + 4],
-        )
+        column, stride = state[TICKET + 1], state[TICKET + 2]
+        at, end = state[TICKET + 3], state[TICKET + 4]
         while at + BATCH <= end and poll(state, TICKET) == ticket:
             for entry in range(np.uint64(at), np.uint64(at + BATCH)):
                 row = table.row[np.uint64(table.log[entry] & 0xFFFFFFFF)]

@@ -32,13 +32,13 @@ from ..._runtime.simd import (
 from ..merges import record
 from ..rules import Rule, update
 
-SPARE_ROWS = 32  # rows that original items may hold at once
+SPARE_ROWS = 32  # rows that original items may hold at once; 4 and 256 take the same time
 
 # Entries of `Table.state`. The last three are for the algorithm that drives the table.
 WIDTH, STRIDE, ROWS, FREE, DONE, LOGGED, LOG_LIMIT, SIZED, DEPTH, CURSOR, BUILT = range(11)
 # A request to the scout, and its progress, each in a cache line of its own.
 TICKET, SCOUTED = 24, 40
-BATCH = 128  # log entries between two reports
+BATCH = 128  # log entries between two reports; 16 and 1,024 are within the noise
 
 Memory = tuple[Ints, Floats, Floats]
 

@@ -23,6 +23,9 @@ class Geometric(NamedTuple):
     def take(self, order: Ints) -> "Geometric":
         return Geometric(self.rule, self.size[order], self.item[order], self.centres.take(order))
 
+    def compensated(self) -> "Geometric":
+        return self._replace(centres=self.centres.compensated())
+
 
 class Members(NamedTuple):
     """Any reducible rule, as a maximum or a weighted mean over pairs of members.

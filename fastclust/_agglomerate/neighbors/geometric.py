@@ -69,10 +69,6 @@ def _needs_residuals(clusters: Geometric, lists: Lists, radius: float) -> bool:
     return second < tight and close_pair(position, tight, position) is not None
 
 
-def _compensate(clusters: Geometric) -> Geometric:
-    return clusters._replace(centres=clusters.centres.compensated())
-
-
 @kernel
 def _replay_merges(clusters: Geometric, merges: Floats) -> None:
     for step in range(len(merges)):
@@ -93,7 +89,7 @@ def _cover_rounding(search: Search, lists: Lists, error: float, margin: Margin) 
     # Under cosine distance the rows themselves are rounded, so residuals would add nothing.
     if not error and _needs_residuals(search.items, lists, radius):
         require_memory(3 * centres.position.nbytes, f"Clustering {centres.n:,} rows")
-        search.update(_compensate)
+        search.update(Geometric.compensated)
         return margin
     rounding = 2.0**-46 * (radius if centres.unit.squared else radius * radius)
     return margin._replace(absolute=rounding + 2 * error) if watches_ties(margin) else margin

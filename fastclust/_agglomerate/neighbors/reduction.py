@@ -10,7 +10,6 @@ from ..._distance.source import Source, condensed_starts
 from ..._distance.stored import Stored
 from ..._neighbors.lists import Lists, new_lists
 from ..._neighbors.scan import scan_block
-from ..._neighbors.search import worth_sending
 from ..._runtime.arrays import Floats, Ints, read_only
 from ..._runtime.jit import helper, kernel
 from ..._runtime.job import Job, Span, spans
@@ -54,10 +53,8 @@ def _reduce(
         item, first = items[at], min(max(left, items[at] + 1), right)
         lowest, w, own_inverse = min(lowest, first), r.weight[item], r.inverse_mass[item]
         row = window(data, start[at] + first, right - first)
-        acc, inverse_mass = (
-            window(sums, first - left, len(row)),
-            window(r.inverse_mass, first, len(row)),
-        )
+        acc = window(sums, first - left, len(row))
+        inverse_mass = window(r.inverse_mass, first, len(row))
         if r.rule.definition == FARTHEST:
             for j in range(len(row)):
                 acc[j] = _pool(r.rule, acc[j], row[j])
@@ -100,15 +97,10 @@ def _deposit(rule: Rule, part: Floats, corner: Span, out: Floats, start: Ints) -
 @kernel
 def _to_ward_heights(out: Floats, start: Ints, top: int, size: Floats, variance: Floats) -> None:
     for a in range(top, top + len(start)):
-        sizes, variances, own_size, own_variance = (
-            size[a + 1 :],
-            variance[a + 1 :],
-            size[a],
-            variance[a],
-        )
+        sizes, variances, own = size[a + 1 :], variance[a + 1 :], (size[a], variance[a])
         means = window(out, start[a - top] + a + 1, len(sizes))
         for k in range(len(means)):
-            means[k] = ward_height(means[k], own_variance + variances[k], own_size, sizes[k])
+            means[k] = ward_height(means[k], own[1] + variances[k], own[0], sizes[k])
 
 
 def _reduce_run(
@@ -145,7 +137,7 @@ def _reduce_all(
 
     shared = source, _Reduction(members.rule, members.squares, *by_item), numbers, label.max() + 1
     runs = list(zip(bounds, [*bounds[1:], source.n]))
-    job.fan_out("cluster distances", _reduce_run, shared, runs, worth_sending(source), keep)
+    job.fan_out("cluster distances", _reduce_run, shared, runs, source.pass_cost, keep)
 
 
 def cluster_matrix(source: Source, members: Members, label: Ints, live: Ints, job: Job) -> Source:

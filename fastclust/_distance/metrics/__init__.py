@@ -10,7 +10,7 @@ from ..._runtime.results import names_of
 from ..points import Points
 from ..scale import extent_of
 from . import amounts, angles, differences, presence, standardized
-from .record import Metric, Values
+from .record import Metric, Values, per_column
 
 MetricLike = str | Callable[..., float]
 
@@ -66,4 +66,6 @@ def prepare(rows: Floats, metric: str, options: dict[str, Any], power: int = 1) 
         known = list(inspect.signature(make).parameters)[3:]
         for option in options.keys() - known:
             raise TypeError(f"The {metric} metric takes no argument {option!r}.")
+        if options.get("w") is not None:
+            options = options | {"w": per_column(options["w"], "Weights", rows)}
     return make(rows, extent_of(rows), power, **options)

@@ -15,7 +15,7 @@ from ..scale import Extent, rescale_each
 from ..tile import Tile
 from ..views import PointsView
 from .differences import absolute_gap
-from .record import Metric, Values, fold, formula, make_points, per_column, total_weight
+from .record import Metric, Values, fold, formula, total_weight
 
 
 def may_divide_by_zero(points: Points) -> bool:
@@ -77,17 +77,16 @@ def _jensenshannon(rows: Floats, extent: Extent, power: int) -> Points:
             "Row {} has a negative value or is all zero: it is no distribution.", Row(row)
         )
     rows = rescale_each(rows, axis=1)
-    return make_points(JensenShannon, rows / rows.sum(axis=1, keepdims=True))
+    return Points(JensenShannon, rows / rows.sum(axis=1, keepdims=True))
 
 
 def _of_values(kind: Any) -> Callable[..., Points]:
     def make(rows: Floats, extent: Extent, power: int, w: Any = None) -> Points:
-        weights = per_column(w, "Weights", rows)
         # These are ratios, so a common factor that keeps their sums finite changes nothing.
         room = 4 << rows.shape[1].bit_length()
         if kind is not Hamming and max(rows.max(), -rows.min()) > 1e308 / room:
             rows = rows / room
-        return make_points(kind, rows, weights, constant=total_weight(weights, rows))
+        return Points(kind, rows, w, constant=total_weight(w, rows))
 
     return make
 

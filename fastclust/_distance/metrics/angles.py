@@ -15,15 +15,7 @@ from ..scale import Extent, rescale_each
 from ..source import Geometry
 from ..tile import Tile, operands
 from ..views import PointsView
-from .record import (
-    Metric,
-    Values,
-    fold_alternately,
-    formula,
-    make_points,
-    per_column,
-    total_weight,
-)
+from .record import Metric, Values, fold_alternately, formula, total_weight
 
 
 def _on_sphere(rows: Floats) -> tuple[Floats, float]:
@@ -37,7 +29,7 @@ def _product(value: Vec, x: Vec, y: Vec, w: float, p: float) -> Vec:
     return value + x * y * w
 
 
-@formula(geometry=Geometry.SQUARED_GAPS, embed=_on_sphere)
+@formula(geometry=Geometry.SQUARED_GAPS, embed=_on_sphere, extra_column=True)
 def Cosine(points: PointsView, tile: Tile) -> Vec:
     dot = fold_alternately(_product, points, tile)
     norm_x, norm_y = operands(points.rows, tile, points.features)
@@ -75,15 +67,13 @@ def _directions(rows: Floats, centre: bool, weights: Floats | None = None) -> tu
         raise DataError(
             "Row {} is all zero, so its cosine distance is undefined.", Row(norms.argmin())
         )
-    return rows, norms
+    return rows, norms[:, None]
 
 
 def _angular(centre: bool) -> Callable[..., Points]:
     def make(rows: Floats, extent: Extent, power: int, w: Any = None) -> Points:
-        weights = per_column(w, "Weights", rows)
-        total_weight(weights, rows)
-        rows, norms = _directions(rows, centre, weights)
-        return make_points(Cosine, rows, weights, extra=norms)
+        total_weight(w, rows)
+        return Points(Cosine, np.concatenate(_directions(rows, centre, w), axis=1), w)
 
     return make
 

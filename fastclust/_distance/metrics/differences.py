@@ -15,14 +15,7 @@ from ..scale import Extent, extent_of, rescale
 from ..source import Geometry
 from ..tile import Tile, operands
 from ..views import PointsView
-from .record import (
-    Metric,
-    fold,
-    formula,
-    make_points,
-    per_column,
-    weight_at,
-)
+from .record import Metric, fold, formula, weight_at
 
 
 @helper
@@ -118,13 +111,12 @@ def _of_differences(kind: Any, inner: int, degree: int = 1) -> Callable[..., Poi
     """A metric that sums differences to the power `inner`, and grows as their power `degree`."""
 
     def make(rows: Floats, extent: Extent, power: int, w: Any = None) -> Points:
-        weights = per_column(w, "Weights", rows)
-        if weights is not None:
-            shifts = np.frexp(weights)[1] // inner
-            rows, extent = shift_columns(rows * (weights > 0), shifts)
-            weights = read_only(np.ldexp(weights, -inner * shifts))
+        if w is not None:
+            shifts = np.frexp(w)[1] // inner
+            rows, extent = shift_columns(rows * (w > 0), shifts)
+            w = read_only(np.ldexp(w, -inner * shifts))
         rows, exponent = rescale(rows, extent, max(inner, degree * power))
-        return make_points(kind, rows, weights, exponent=degree * exponent)
+        return Points(kind, rows, w, exponent=degree * exponent)
 
     return make
 
@@ -135,8 +127,7 @@ _squared_euclidean = _of_differences(SquaredEuclidean, inner=2, degree=2)
 
 
 def _chebyshev(rows: Floats, extent: Extent, power: int, w: Any = None) -> Points:
-    weights = per_column(w, "Weights", rows)
-    counted = None if weights is None else weights > 0
+    counted = None if w is None else np.sign(w)
     return _of_differences(Chebyshev, inner=1)(rows, extent, power, counted)
 
 
@@ -145,14 +136,14 @@ def _minkowski(rows: Floats, extent: Extent, power: int, p: float = 2.0, w: Any 
         raise ValueError("p must be greater than 0")
     if simpler := {1.0: _manhattan, 2.0: euclidean, math.inf: _chebyshev}.get(float(p)):
         return simpler(rows, extent, power, w)
-    weights, (bottom, top) = per_column(w, "Weights", rows), extent.exponents()
-    weighting = 0 if weights is None else np.abs(np.frexp(weights)[1]).max()
+    bottom, top = extent.exponents()
+    weighting = 0 if w is None else np.abs(np.frexp(w)[1]).max()
     if max(p, power) * (max(top, 0) - bottom) + weighting < 900:
-        return make_points(Minkowski, rows, weights, constant=float(p))
-    if weights is not None:
-        rows, extent = shift_columns(rows * (weights > 0), 0)
+        return Points(Minkowski, rows, w, constant=float(p))
+    if w is not None:
+        rows, extent = shift_columns(rows * (w > 0), 0)
     rows, exponent = rescale(rows, extent, power)
-    return make_points(ScaledMinkowski, rows, weights, constant=float(p), exponent=exponent)
+    return Points(ScaledMinkowski, rows, w, constant=float(p), exponent=exponent)
 
 
 METRICS = (

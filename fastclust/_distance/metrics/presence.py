@@ -13,7 +13,7 @@ from ..scale import Extent
 from ..tile import Tile, operands
 from ..views import PointsView
 from .amounts import may_divide_by_zero
-from .record import Metric, Values, fold, formula, make_points, per_column, total_weight
+from .record import Metric, Values, fold, formula, total_weight
 
 _TINY = 2.3e-308  # as a divisor, makes 0 / 0 into 0
 
@@ -35,36 +35,36 @@ def _counts(points: PointsView, tile: Tile) -> tuple[Vec, Vec, Vec]:
     return both, in_x - both, in_y - both
 
 
-@formula()
+@formula(extra_column=True)
 def Jaccard(points: PointsView, tile: Tile) -> Vec:
     both, x, y = _counts(points, tile)
     return (x + y) / maximum(both + (x + y), _TINY)
 
 
-@formula(may_fail=_dice_may_fail, zero_on_copies=False)
+@formula(may_fail=_dice_may_fail, zero_on_copies=False, extra_column=True)
 def Dice(points: PointsView, tile: Tile) -> Vec:
     both, x, y = _counts(points, tile)
     return (x + y) / (2.0 * both + (x + y))
 
 
-@formula()
+@formula(extra_column=True)
 def RogersTanimoto(points: PointsView, tile: Tile) -> Vec:
     _, x, y = _counts(points, tile)
     return 2.0 * (x + y) / (points.constant + (x + y))
 
 
-@formula(zero_on_copies=False)
+@formula(zero_on_copies=False, extra_column=True)
 def RussellRao(points: PointsView, tile: Tile) -> Vec:
     return (points.constant - _counts(points, tile)[0]) / points.constant
 
 
-@formula(may_fail=may_divide_by_zero, zero_on_copies=False)
+@formula(may_fail=may_divide_by_zero, zero_on_copies=False, extra_column=True)
 def SokalSneath(points: PointsView, tile: Tile) -> Vec:
     both, x, y = _counts(points, tile)
     return 2.0 * (x + y) / (2.0 * (x + y) + both)
 
 
-@formula()
+@formula(extra_column=True)
 def Yule(points: PointsView, tile: Tile) -> Vec:
     both, x, y = _counts(points, tile)
     neither = maximum(points.constant - both - (x + y), 0.0)
@@ -73,12 +73,11 @@ def Yule(points: PointsView, tile: Tile) -> Vec:
 
 def _boolean(kind: Any) -> Callable[..., Points]:
     def make(rows: Floats, extent: Extent, power: int, w: Any = None) -> Points:
-        weights = per_column(w, "Weights", rows)
         if kind is not Dice:  # SciPy's dice computes with the values as they are
             rows = (rows != 0).astype(np.float64)
         # Summed in order, as the formula sums, so that equal rows differ by exactly 0.
-        true = rows.sum(axis=1) if weights is None else (rows * weights).cumsum(axis=1)[:, -1]
-        return make_points(kind, rows, weights, extra=true, constant=total_weight(weights, rows))
+        true = rows.sum(axis=1) if w is None else (rows * w).cumsum(axis=1)[:, -1]
+        return Points(kind, np.column_stack((rows, true)), w, total_weight(w, rows))
 
     return make
 

@@ -4,8 +4,6 @@ import enum
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from ..._runtime.arrays import Floats, as_floats, require_finite
 from ..._runtime.jit import helper
 from ..._runtime.simd import Vec, filled
@@ -34,7 +32,7 @@ class Metric(NamedTuple):
 
     name: str
     title: str  # as it reads in a sentence
-    prepare: Callable[..., Points] | None  # (rows, extent, power, **the metric's own arguments)
+    prepare: Callable[..., Points] | None  # (rows, extent, power, **options); w comes checked
     values: Values = Values.MEASUREMENTS
     aliases: str = ""
     extraarg: str | None = None  # the argument that fastcluster's `extraarg` stands for
@@ -68,17 +66,19 @@ def formula(
     fused: Any = None,
     may_fail: Callable[[Points], bool] | None = None,
     zero_on_copies: bool = True,
+    extra_column: bool = False,
 ) -> Callable[[Callable[[PointsView, Tile], Vec]], Any]:
     """Make the subclass of `PointsView` whose distances the decorated function computes.
 
     The arguments tell engines what they may assume; the members of `Points` of those names explain
-    them. `embed` is needed only if the rows are not themselves the points of the geometry.
+    them. `embed` is needed only if the rows are not themselves the points of the geometry. With
+    `extra_column`, each row has one more value, which the formula reads after the features.
     """
-    traits = {"geometry": geometry, "embed": embed, "fused": fused, "may_fail": may_fail}
+    traits: dict[str, Any] = {"geometry": geometry, "embed": embed, "fused": fused, "__slots__": ()}
+    traits |= {"may_fail": may_fail, "zero_on_copies": zero_on_copies, "extra_column": extra_column}
 
     def make(body: Callable[[PointsView, Tile], Vec]) -> Any:
-        members = {"__module__": body.__module__, "__slots__": (), "zero_on_copies": zero_on_copies}
-        kind = type(body.__name__, (PointsView,), members | traits)
+        kind = type(body.__name__, (PointsView,), traits | {"__module__": body.__module__})
         measure.register(kind, body)
         return kind
 
@@ -117,25 +117,7 @@ def fold_alternately(term: Term, points: PointsView, tile: Tile) -> Vec:
     return value
 
 
-def make_points(
-    kind: Any,
-    rows: Floats,
-    weights: Floats | None = None,
-    *,
-    extra: Floats | None = None,
-    constant: float = 0.0,
-    exponent: int = 0,
-) -> Points:
-    """`extra` has one more value for each row, which the formula reads after its features."""
-    features = rows.shape[1]
-    if extra is not None:
-        rows = np.concatenate((rows, extra[:, None]), axis=1)
-    return Points(kind, rows, features, weights, constant, exponent)
-
-
-def per_column(values: Any, name: str, rows: Floats) -> Floats | None:
-    if values is None:
-        return None
+def per_column(values: Any, name: str, rows: Floats) -> Floats:
     values = as_floats(values, name)
     if values.shape != rows.shape[1:]:
         raise ValueError(

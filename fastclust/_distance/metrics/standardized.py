@@ -14,7 +14,7 @@ from ..tile import Tile, operands
 from ..views import PointsView
 from ..whitening import square_root, transform, whitening
 from .differences import euclidean, shift_columns
-from .record import Metric, fold_alternately, formula, make_points, per_column
+from .record import Metric, fold_alternately, formula, per_column
 
 
 @helper
@@ -50,13 +50,12 @@ def _seuclidean(rows: Floats, extent: Extent, power: int, V: Any = None) -> Poin
         rows = rescale_each(rows, axis=0)
         V = rows.var(axis=0, ddof=1)
     variances = per_column(V, "Variances", rows)
-    assert variances is not None
     if not variances.all():
         raise DataError("The variance V of column {} is zero.", Column(variances.argmin()))
     shifts = np.frexp(variances)[1] // 2
     rows, exponent = rescale(*shift_columns(rows, -shifts), 2)
     variances = read_only(np.ldexp(variances, -2 * shifts))
-    return make_points(StandardizedEuclidean, rows, variances, exponent=exponent)
+    return Points(StandardizedEuclidean, rows, variances, exponent=exponent)
 
 
 def _mahalanobis(rows: Floats, extent: Extent, power: int, VI: Any = None) -> Points:
@@ -74,7 +73,7 @@ def _mahalanobis(rows: Floats, extent: Extent, power: int, VI: Any = None) -> Po
     shifts = np.frexp(np.abs(matrix).sum(axis=1))[1] + d.bit_length()
     rows, exponent = rescale(*shift_columns(rows, shifts), 2)
     axes = read_only(np.ldexp(matrix.T, -shifts).flatten())
-    return make_points(Mahalanobis, rows, axes, exponent=exponent)
+    return Points(Mahalanobis, rows, axes, exponent=exponent)
 
 
 METRICS = (
