@@ -32,6 +32,7 @@ from ._diana import diana as diana
 from ._distance.lookalikes import ClusterWarning as ClusterWarning
 from ._distance.pdist import pdist as pdist
 from ._distance.squareform import squareform as squareform
+from ._flat.cluster import cluster as cluster
 from ._kmeans import kmeans as kmeans
 from ._patch import patch_scipy as patch_scipy
 from ._pca.columns import mahalanobis_outliers as mahalanobis_outliers

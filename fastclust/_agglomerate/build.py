@@ -1,10 +1,13 @@
 """Carrying out a plan."""
 
 import logging
+import math
 from typing import Any
 
+import numpy as np
+
 from .._distance.inputs import to_source
-from .._distance.scale import restore
+from .._distance.scale import just_above, restore
 from .._distance.source import Source
 from .._runtime.arrays import Floats, Ints
 from .._runtime.errors import Fallback
@@ -14,6 +17,7 @@ from .matrix.engine import matrix_merges
 from .merges import sort_by_height, to_linkage
 from .plan import Step, Ties, plan
 from .rules import Method
+from .stop import NEVER, Stop
 
 _log = logging.getLogger("fastclust")
 
@@ -31,6 +35,14 @@ def build_tree(
     return to_linkage(ordered_merges(source, method, ties, job)[0])
 
 
+def require_suited(name: str, method: Method, metric: Any) -> None:
+    if not method.suits(metric):
+        raise ValueError(
+            f"`method={name}` requires the distance metric to be Euclidean. To apply its formula "
+            "to other distances anyway, pass pdist(X, metric)."
+        )
+
+
 def source_for(
     method: Method, array: Floats, metric: Any, job: Job, options: dict[str, Any] | None = None
 ) -> Source:
@@ -44,24 +56,40 @@ def source_for(
 
 
 def ordered_merges(
-    source: Source, method: Method, ties: Ties, job: Job, edges: Ints | None = None
+    source: Source,
+    method: Method,
+    ties: Ties,
+    job: Job,
+    edges: Ints | None = None,
+    stop: Stop = NEVER,
 ) -> tuple[Floats, Step]:
     """The merges in the order of the tree's rows, and the step of the plan that made them."""
+    scaled = stop if stop is NEVER else _in_engine_units(stop, source, method)
     for step in plan(source, method, ties, edges is not None):
         _log.debug("Running the %s engine: %s.", step.engine, step.reason)
         try:
-            merges = _run(step, source, method, job, edges)
+            merges = _run(step, source, method, job, edges, scaled)
             break
         except Fallback as reason:
             _log.debug("The %s engine gave up: %s.", step.engine, str(reason))
+    if stop is not NEVER:
+        merges = merges[: scaled.count(merges)]
     if method.as_squares:
         merges[:, 2] **= 2
     if source.exponent:
         restore(merges[:, 2], source.exponent)
-    return merges, step
+    return merges if stop is NEVER else merges[: stop.count(merges)], step
 
 
-def _run(step: Step, source: Source, method: Method, job: Job, edges: Ints | None) -> Floats:
+def _in_engine_units(stop: Stop, source: Source, method: Method) -> Stop:
+    with np.errstate(over="ignore", under="ignore"):
+        height = float(np.ldexp(stop.height, -source.exponent))
+    return stop._replace(height=just_above(math.sqrt(height) if method.as_squares else height))
+
+
+def _run(
+    step: Step, source: Source, method: Method, job: Job, edges: Ints | None, stop: Stop
+) -> Floats:
     if step.engine == "matrix":
         merges = matrix_merges(source, method, job)
         return sort_by_height(merges) if method.reducible else merges
@@ -73,4 +101,5 @@ def _run(step: Step, source: Source, method: Method, job: Job, edges: Ints | Non
         return graph_merges(source, edges, method, job)
     from .neighbors.engine import neighbor_merges
 
-    return neighbor_merges(step, source, method, job)
+    # SciPy's order of ties below a cut can depend on the merges above it.
+    return neighbor_merges(step, source, method, job, NEVER if step.scipy_ties else stop)

@@ -9,9 +9,9 @@ from .._distance.inputs import as_distances, as_input, count_items
 from .._distance.metrics import MetricLike, as_metric, by_column_name, canonical, takes_categories
 from .._runtime.arrays import FloatArray, Floats, as_floats, require_finite, require_table
 from .._runtime.job import Job
-from .build import build_tree
+from .build import build_tree, require_suited
 from .plan import Ties
-from .rules import Method, MethodName, as_method
+from .rules import MethodName, as_method
 
 if TYPE_CHECKING:
     from .._tree.flat import Criterion
@@ -72,7 +72,7 @@ def linkage(
     """
     record = as_method(method, beta)
     array, metric = as_input(y, metric)
-    _require_suited(method, record, metric)
+    require_suited(method, record, metric)
     job = Job(workers, progress, client)
     if not optimal_ordering:
         return build_tree(array, metric, record, job, ties)
@@ -80,14 +80,6 @@ def linkage(
 
     require_room_to_order(count_items(array), metric)  # it needs more than the tree does
     return order_leaves(build_tree(array, metric, record, job, ties), array, metric, job)
-
-
-def _require_suited(name: str, method: Method, metric: MetricLike) -> None:
-    if not method.suits(metric):
-        raise ValueError(
-            f"`method={name}` requires the distance metric to be Euclidean. To apply its formula "
-            "to other distances anyway, pass pdist(X, metric)."
-        )
 
 
 def _as_rows(X: Any, metric: MetricLike) -> Floats:
@@ -132,7 +124,7 @@ def linkage_vector(
     record, metric = as_method(method), canonical(metric)
     array = _as_rows(X, metric)
     require_table(array, "X", 1)
-    _require_suited(method, record, metric)
+    require_suited(method, record, metric)
     options = {}
     if extraarg is not None:
         if (argument := as_metric(metric).extraarg) is None:

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._distance.source import Source
+from .._runtime.arrays import Floats
+from .._runtime.errors import Fallback
 from .._runtime.jit import helper
 
 
@@ -20,6 +22,7 @@ class Margin(NamedTuple):
 ROUNDING = Margin(1e-12, 0.0)  # thousands of roundings, more than a height ever gathers
 IGNORE_TIES = Margin(0.0, -1.0)
 TIED = "two distances tie, or nearly"  # the reason for most fallbacks
+ONLY_ROUNDING = "the heights are too small beside the rounding of the rows"
 
 
 @helper
@@ -39,3 +42,11 @@ def looks_tied(source: Source) -> bool:
     distances = source.whole_rows((0, count))[:, count:]
     least = np.sort(np.partition(distances, count - 1)[:, :count], axis=None)
     return int(np.count_nonzero(least[1:] <= tie_bound(ROUNDING, least[:-1]))) > 2
+
+
+def require_clear_order(heights: Floats, margin: Margin, settled: Any = False) -> None:
+    """Sorting gives SciPy's order only if no heights are close, unless that is `settled`."""
+    if ((heights[1:] <= tie_bound(margin, heights[:-1])) & np.logical_not(settled)).any():
+        raise Fallback(TIED)
+    if margin.absolute > 1e-10 * heights.max():
+        raise Fallback(ONLY_ROUNDING)

@@ -9,24 +9,30 @@ break ties:
   If they are to give SciPy's tree, they raise `Fallback` where that order could matter: on tied or
   nearly tied distances and on several repeated rows ("spanning" only on more ties than a list
   holds), and where rounding leaves their lists too loose to be quick. Otherwise they never give up.
+- "chain" merges from lists in SciPy's own order, which costs more searches. It follows SciPy through
+  repeated rows, and gives up on other ties.
 - "graph" merges only along given edges.
 
 To see the choice, and any fallback, set the logger "fastclust" to DEBUG.
 """
 
+import math
 from typing import Literal, NamedTuple
 
 from .._distance.source import Geometry, Source
 from .rules import MEAN, NEAREST, Method
+from .stop import Stop
 
 Ties = Literal["scipy", "any"]
-Engine = Literal["matrix", "spanning", "geometric", "survivors", "graph"]
+Engine = Literal["matrix", "spanning", "geometric", "survivors", "chain", "graph"]
 
 # Rows. Above this, SciPy's order of ties could need gigabytes, and SciPy itself takes a minute.
 SCIPY_TIES_UP_TO = 20_000
 # Rows. For average linkage the matrix engine is 3 times as fast as lists at 1,000 rows, and about
 # level from 2,000 to 4,000. It also compiles in half the time.
 MATRIX_BELOW = 2_000
+SPLIT_FROM = 2_000
+SELDOM_PRUNES = 24
 
 
 class Step(NamedTuple):
@@ -48,7 +54,7 @@ def plan(source: Source, method: Method, ties: Ties, along_edges: bool = False) 
         return _SMALL
     if method.definition == NEAREST:
         first = Step("spanning", "single linkage is a minimum spanning tree")
-    elif _has_centres(source, method):
+    elif has_centres(source.geometry, method):
         first = Step("geometric", "a cluster's centre, size and variance give all its distances")
     elif method.reducible:  # complete, average, weighted, ward.D, and Ward of stored distances
         first = Step("survivors", "mutually nearest clusters may merge in any order")
@@ -56,12 +62,32 @@ def plan(source: Source, method: Method, ties: Ties, along_edges: bool = False) 
         return (Step("matrix", "merges must come in order, and there are no centres", True),)
     if ties == "any" or source.n > SCIPY_TIES_UP_TO:
         return (first,)
-    return first._replace(scipy_ties=True), Step("matrix", "it takes SciPy's own steps", True)
+    first, last = (
+        first._replace(scipy_ties=True),
+        Step("matrix", "it takes SciPy's own steps", True),
+    )
+    if first.engine == "geometric" and method.reducible:
+        return first, Step("chain", "it takes SciPy's steps through repeated rows", True), last
+    return first, last
 
 
-def _has_centres(source: Source, method: Method) -> bool:
+def splits_first(
+    shape: tuple[int, ...], geometry: Geometry | None, method: Method, ties: Ties, stop: Stop
+) -> bool:
+    """Whether `cluster` first splits observations of this shape into sets, each with its own plan.
+
+    That pass needs no float64 copy of the rows. With few columns a copy is small, and a kd-tree
+    beats any pass over all pairs.
+    """
+    n, features = shape
+    any_ties = ties == "any" or n > SCIPY_TIES_UP_TO
+    applies = geometry is not None and method.reducible and stop.height < math.inf and any_ties
+    return applies and n >= SPLIT_FROM and features > SELDOM_PRUNES
+
+
+def has_centres(geometry: Geometry | None, method: Method) -> bool:
     """Stored distances have no geometry, and neither has a metric with weights."""
     if method.geometric:  # Ward, centroid and median, under Euclidean distance
-        return source.geometry is Geometry.GAPS
+        return geometry is Geometry.GAPS
     # Average linkage, under squared Euclidean, cosine or correlation distance.
-    return method.definition == MEAN and method.by_size and source.geometry is Geometry.SQUARED_GAPS
+    return method.definition == MEAN and method.by_size and geometry is Geometry.SQUARED_GAPS

@@ -15,10 +15,15 @@ from .pdist import call_on_pairs, rows_of_condensed
 from .source import Source
 
 
-def as_input(y: Any, metric: Any) -> tuple[Floats, Any]:
-    """The array and the canonical metric, which is "precomputed" for any kind of distances."""
+def as_input(y: Any, metric: Any, in_place: bool = False) -> tuple[Floats, Any]:
+    """The array and the canonical metric, which is "precomputed" for any kind of distances.
+
+    With `in_place`, a NumPy table of floats stays as it is, for a caller that converts it in parts.
+    """
     if metric == "precomputed" or getattr(y, "ndim", None) == 1:
         array = as_floats(as_distances(y), "y", keep_float32=getattr(y, "size", 0) > SLICE)
+    elif in_place and type(y) in (np.ndarray, np.memmap) and y.dtype.kind == "f":
+        array = np.asarray(y)
     else:
         array = as_floats(y, "y", categories=takes_categories(metric))
     if array.ndim == 1:

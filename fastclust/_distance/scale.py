@@ -5,15 +5,28 @@ distance or a difference will be raised to.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._runtime.arrays import Floats, read_only, require_finite
 from .._runtime.errors import Column, DataError, Row
-from .._runtime.jit import compile_quickly, kernel
+from .._runtime.jit import compile_quickly, helper, kernel
 from .._runtime.job import SLICE
-from .._runtime.simd import absolute, maximum, minimum
+from .._runtime.simd import (
+    LANES,
+    Vec,
+    absolute,
+    filled,
+    highest,
+    lane_numbers,
+    load,
+    lowest,
+    maximum,
+    minimum,
+    total,
+    where,
+)
 
 _SAFE = 2.0**100
 _NEGLIGIBLE = 1e-250
@@ -33,19 +46,28 @@ class Extent(NamedTuple):
         return math.frexp(self.least)[1] - 54, math.frexp(self.half_spread + 5e-324)[1] + 2
 
 
+@helper
+def _extend(least: Vec, widest: Vec, poison: Vec, value: Vec, first: Vec) -> tuple[Vec, Vec, Vec]:
+    size, gap = absolute(value), absolute(0.5 * value - 0.5 * first)
+    return minimum(least, where(size > 0.0, size, 1.0)), maximum(widest, gap), poison + 0.0 * gap
+
+
 @kernel
 def _extent(rows: Floats, first: int, end: int) -> tuple[float, float]:
     """The fields of an Extent. The second is infinite if a value is not finite."""
     compile_quickly()
-    least, widest, poison = 1.0, 0.0, 0.0
+    d = rows.shape[1]
+    spread = poisons = filled(lane_numbers(), 0.0)
+    smallest, least, widest, poison = spread + 1.0, 1.0, 0.0, 0.0
     for i in range(first, end):
-        smallest, in_row, total = 1.0, 0.0, 0.0
-        for k in range(rows.shape[1]):
-            size, gap = absolute(rows[i, k]), absolute(0.5 * rows[i, k] - 0.5 * rows[0, k])
-            smallest = minimum(smallest, size + (size == 0.0))
-            in_row, total = maximum(in_row, gap), total + 0.0 * gap
-        least, widest, poison = minimum(least, smallest), maximum(widest, in_row), poison + total
-    return least, widest if poison == 0 else math.inf
+        for k in range(0, d - d % LANES, LANES):
+            smallest, spread, poisons = _extend(
+                smallest, spread, poisons, load(rows[i], k), load(rows[0], k)
+            )
+        for k in range(d - d % LANES, d):
+            least, widest, poison = _extend(least, widest, poison, rows[i, k], rows[0, k])
+    least, widest = minimum(least, lowest(smallest)), maximum(widest, highest(spread))
+    return least, widest if poison + total(poisons) == 0 else math.inf
 
 
 def extent_of(rows: Floats, name: str = "X") -> Extent:
@@ -73,6 +95,12 @@ def fit_range(bottom: int, top: int, n: int, power: int) -> tuple[int, float]:
     exponent = max(needed, (bottom + top) // 2) if power > 1 else needed
     floor = _FLOOR // power + exponent
     return exponent, math.ldexp(1.0, floor) if bottom < floor else 0.0
+
+
+@helper
+def just_above(value: Any) -> Any:
+    """More than rounding could make of this value."""
+    return value * (1 + 1e-9) + 1e-300
 
 
 def out_of_range(ends: str, *values: float) -> DataError:

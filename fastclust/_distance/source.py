@@ -8,9 +8,9 @@ from collections.abc import Callable
 import numpy as np
 
 from .._runtime.arrays import Floats, Ints
-from .._runtime.job import Job, Span, spans
+from .._runtime.job import SLICE, Job, Span, spans
 from .._runtime.memory import require_memory
-from .views import View
+from .views import View, measure_pairs
 
 
 class Geometry(enum.Enum):
@@ -88,6 +88,13 @@ class Source(ABC):
     def first_copies(self) -> Ints:
         """For each item, the first that is known to be the same item again."""
         return np.arange(self.n)
+
+    def pairs(self, first: Ints, second: Ints) -> Floats:
+        """The distance of each item of `first` to that of `second`."""
+        out = np.empty(len(first))
+        for a, b in spans(len(out), SLICE // (self.features + 16)):
+            measure_pairs(self.view, first[a:b], second[a:b], out[a:b])
+        return out
 
     def fused(self) -> "Source":
         """The same distances, faster where their last bit need not be SciPy's."""

@@ -51,6 +51,12 @@ def _computed_distance(source: PointsView, i: int, j: int) -> float:
     return lane(measure(source, (i, source.rows, j)), 0)
 
 
+@kernel
+def measure_pairs(source: View, first: Ints, second: Ints, out: Floats) -> None:
+    for at in range(len(out)):
+        out[at] = distance(source, first[at], second[at])
+
+
 @generic
 def read_row(source: View, item: int, column: int, items: Ints, first: int, out: Floats) -> Any:
     """Set out[c] to the distance from `item`, which is in `column`, to items[c], from c = first.

@@ -58,6 +58,14 @@ def whitening(rows: Floats) -> tuple[Floats, Floats]:
     return varied, matrix / deviations[:, None]
 
 
+def inverse_covariance(rows: Floats) -> Floats:
+    """The pseudo-inverse that `whitening` stands for."""
+    varies, (varied, matrix) = (rows != rows[0]).any(axis=0), whitening(rows)
+    root = np.zeros((rows.shape[1], matrix.shape[1]))
+    root[varies] = matrix * (np.abs(varied).max(0) / np.abs(rows[:, varies]).max(0))[:, None]
+    return root @ root.T
+
+
 def square_root(inverse: Floats, d: int) -> Floats:
     """The whitening matrix that belongs to an inverse covariance."""
     if inverse.shape != (d, d):

@@ -10,10 +10,11 @@ a tight cluster far out. So a centre can carry its `residual`, the part that rou
 (Dekker 1971). Without residuals, the code for them is not compiled.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._distance.scale import just_above
 from .._runtime.arrays import Floats, Ints
 from .._runtime.jit import helper
 from .._runtime.rows import take_rows
@@ -34,9 +35,9 @@ def to_height(unit: Unit, score: Vec) -> Vec:
 
 
 @helper
-def to_score(unit: Unit, height: float) -> float:
+def to_score(unit: Unit, height: Any) -> Any:
     """A score above that of any pair at this height, despite rounding."""
-    return (height * height if unit.squared else height) * (1 + 1e-9) + (2 * unit.error + 1e-300)
+    return just_above(height * height if unit.squared else height) + 2 * unit.error
 
 
 class Centres(NamedTuple):
@@ -103,10 +104,15 @@ def squared_gap(centres: Centres, a: int, b: int) -> float:
 
 
 @helper
-def centre_height(centres: Centres, a: int, b: int) -> float:
+def centre_score(centres: Centres, a: int, b: int) -> float:
     variance = centres.variance[a] + centres.variance[b]
     inverse_mass = centres.inverse_mass[a] + centres.inverse_mass[b]
-    return to_height(centres.unit, (squared_gap(centres, a, b) + variance) / inverse_mass)
+    return (squared_gap(centres, a, b) + variance) / inverse_mass
+
+
+@helper
+def centre_height(centres: Centres, a: int, b: int) -> float:
+    return to_height(centres.unit, centre_score(centres, a, b))
 
 
 @helper

@@ -135,3 +135,12 @@ def combine(first: Lists, second: Lists) -> Lists:
     lists, more = (copy.deepcopy(part) for part in (first, second))
     _absorb(lists, more)
     return lists
+
+
+def keep_longer(lists: Lists, fresh: Lists) -> None:
+    """Take those fresh lists that reach at least as far."""
+    n, k = lists.n, lists.k
+    items = np.flatnonzero(fresh.limit[:n] >= lists.limit[:n])
+    for old, new in (lists.value, fresh.value), (lists.neighbor, fresh.neighbor):
+        old.reshape(n, k)[items] = new.reshape(n, k)[items]
+    lists.limit[items] = fresh.limit[items]

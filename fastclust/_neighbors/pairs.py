@@ -1,4 +1,4 @@
-"""All pairs of items, as square blocks: the unit of work for threads and for a cluster."""
+"""All pairs of items, in blocks: the unit of work for threads and for a cluster."""
 
 import threading
 from collections.abc import Callable
@@ -7,13 +7,13 @@ from .._runtime.job import Job, Span
 
 
 def visit_blocks(
-    n: int, side: int, part: tuple[int, int], visit: Callable[[Span, Span], None], job: Job
+    blocks: list[Span], part: tuple[int, int], visit: Callable[[Span, Span], None], job: Job
 ) -> None:
     """Call visit(rows, columns) on every part[1]-th block on or above the diagonal, from part[0].
 
     A block updates the lists of both its rows and its columns, so it holds the lock of each.
     """
-    count = -(-n // side)
+    count = len(blocks)
     locks = [threading.RLock() for _ in range(count)]
 
     def run(task: int) -> None:
@@ -21,6 +21,6 @@ def visit_blocks(
         offset, first = divmod(task, count)
         i, j = sorted((first, (first + offset) % count))
         with locks[i], locks[j]:
-            visit((i * side, min((i + 1) * side, n)), (j * side, min((j + 1) * side, n)))
+            visit(blocks[i], blocks[j])
 
     job.map("neighbours", run, range(part[0], count * (count + 1) // 2, part[1]))

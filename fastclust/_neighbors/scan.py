@@ -1,11 +1,14 @@
 """Exact neighbours under any metric, or from stored distances, by reading every pair once."""
 
+from typing import Any
+
 import numpy as np
 
+from .._distance.scale import just_above
 from .._distance.source import Source
 from .._runtime.arrays import Floats, Ints
 from .._runtime.jit import kernel
-from .._runtime.job import Job, Span
+from .._runtime.job import Job, Span, spans
 from .._runtime.simd import LANES, bits, first_bit, load, maximum, prefetch
 from .lists import Lists, new_lists, offer
 from .pairs import visit_blocks
@@ -36,10 +39,11 @@ def scan_block(
 
 
 def scan_part(
-    source: Source, part: tuple[int, int], job: Job, k: int, labels: Ints | None
+    source: Source, part: tuple[int, int], job: Job, k: int, labels: Ints | None, within: Any
 ) -> Lists:
     n = source.n
     lists = new_lists(n, k)
+    lists.limit[:n] = just_above(float(np.max(within)))
     label = np.arange(n, dtype=np.float64) if labels is None else labels.astype(np.float64)
 
     def visit(rows: Span, columns: Span) -> None:
@@ -47,5 +51,5 @@ def scan_part(
             job.check()
             scan_block(*source.block(np.arange(*strip), part), strip[0], part, label, lists)
 
-    visit_blocks(n, min(max(n // 64 * 8, 256), 2048), part, visit, job)
+    visit_blocks(spans(n, min(max(n // 64 * 8, 256), 2048)), part, visit, job)
     return lists

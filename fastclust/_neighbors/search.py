@@ -1,5 +1,6 @@
 """The one neighbour search. It decides how to look, where, and when bounds are too loose."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -13,11 +14,13 @@ from .._runtime.errors import Fallback
 from .._runtime.jit import kernel, wide
 from .._runtime.job import Job
 from .._runtime.simd import LANES
-from .centres import Centres, Unit, as_centres, centre_height
+from .cells import evenly
+from .centres import Centres, Unit, as_centres, centre_height, to_score
 from .kdtree import KdTree, build_kdtree, kd_order, set_labels
 from .lists import Lists, combine, finish_all, new_lists
 from .scan import scan_part
-from .sweep import sweep_part
+from .screen import build_screen
+from .sweep import Listing, sweep
 from .walk import search_tree
 
 # Features; between these, some trial walks decide. On Gaussian rows, always walking costs nothing
@@ -30,7 +33,7 @@ class Search:
     """Each item's nearest others, with their heights or lower bounds on those.
 
     Items in space are searched by walking a kd-tree where that prunes, and otherwise by sweeping
-    all pairs in float32. Others are searched by scanning all the distances of their source.
+    all pairs in 8 bits. Others are searched by scanning all the distances of their source.
 
     `items` is anything with `centres` and `take`. Unless `patient`, the search raises `Fallback`
     where it would have to change to a slow one.
@@ -66,7 +69,9 @@ class Search:
     @property
     def exact(self) -> bool:
         """Whether lists hold heights, and not just lower bounds."""
-        return self.items is None or (self.walks and not self.items.centres.unit.error)
+        if self.items is None or self.source is None:
+            return True
+        return self.walks and not self.items.centres.unit.error
 
     def update(self, change: Callable[..., Any], *arguments: Any, outcome: Any = None) -> None:
         """Replace the items by change(items, *arguments), which the caller may have at hand.
@@ -88,18 +93,22 @@ class Search:
         self.walks = d <= _ALWAYS_PRUNES or _walking_wins(self.items.centres, self.tree, k)
         return order
 
-    def all(self, k: int, labels: Ints | None = None) -> Lists:
-        """Every item's k nearest, among those with another label if there are labels."""
+    def all(self, k: int, labels: Ints | None = None, within: Any = math.inf) -> Lists:
+        """Every item's k nearest, among those with another label if there are labels.
+
+        Lists may stop just above the height `within`. Each item can have its own, and 0 asks for
+        no list.
+        """
         if self.items is None:
-            scan = partial(scan_part, k=k, labels=labels)
+            scan = partial(scan_part, k=k, labels=labels, within=within)
             return self._source.reduce(self._job, scan, combine, self.source.pass_cost)
         centres = self.items.centres
         if self.walks:
             lists = new_lists(centres.n, k, cleared=False)
-            self.query(lists, np.arange(centres.n), lists.limit[: centres.n], labels)
+            self.query(lists, np.arange(centres.n), np.full(centres.n, within), labels)
         else:
-            lists = self._sweep(k, labels)
-        if self.exact or _mostly_proven(lists, centres, labels):
+            lists = self._sweep(k, labels, within)
+        if self.exact or _mostly_proven(lists, centres, labels, within):
             return lists
         if not self._patient:
             raise Fallback("rounding hides which neighbours are nearest")
@@ -107,7 +116,7 @@ class Search:
             self._items, self.tree, self.walks = Shared(None), None, False
         else:
             self.tree, self.walks = self.tree or build_kdtree(centres), True
-        return self.all(k, labels)
+        return self.all(k, labels, within)
 
     def query(self, lists: Lists, items: Ints, within: Floats, labels: Ints | None = None) -> None:
         """Walk the tree to list these items afresh, as far as the heights `within`."""
@@ -116,29 +125,32 @@ class Search:
             set_labels(self.tree, labels)
         search_tree(self.tree, self.items.centres, items, within, lists, self._job)
 
-    def _sweep(self, k: int, labels: Ints | None) -> Lists:
+    def _sweep(self, k: int, labels: Ints | None, within: Any) -> Lists:
         n, d = self.items.centres.position.shape
-        sweep = partial(_sweep_items, k=k, labels=labels)
-        lists = self._items.reduce(self._job, sweep, combine, n * n * (d + 16))
-        if labels is not None:
-            order = labels.argsort(kind="stable")
-            lists.neighbor[:] = order[lists.neighbor]
-            for field in lists.value.reshape(n, k), lists.neighbor.reshape(n, k), lists.limit[:n]:
-                field[order] = field.copy()
+        part = partial(list_part, k=k, labels=labels, within=within)
+        lists = self._items.reduce(self._job, part, combine, n * n * (d + 16))
+        if not self.exact:  # the source sums the same squares in another order
+            for field in lists.value, lists.limit:
+                field *= 1 - (d + 64) * 2.0**-51
         finish_all(lists, self.items.centres.unit)
         return lists
 
 
-def _sweep_items(items: Any, part: tuple[int, int], job: Job, k: int, labels: Ints | None) -> Lists:
-    return sweep_part(items.centres, part, job, k, labels)
-
-
-def _evenly(n: int, count: int) -> Ints:
-    return np.linspace(0, n - 1, min(n, count)).astype(np.int64)
+def list_part(
+    items: Any, part: tuple[int, int], job: Job, k: int, labels: Ints | None, within: Any
+) -> Lists:
+    """Lists of exact scores, from this part of all pairs."""
+    centres = items.centres
+    lists = new_lists(centres.n, k)
+    idle, limit = np.asarray(within) <= 0, lists.limit[: centres.n]
+    with np.errstate(over="ignore"):
+        limit[:] = np.where(idle, -1.0, to_score(centres.unit, within))
+    sweep(Listing(centres, lists), build_screen(centres, job, labels, idle), limit, part, job)
+    return lists
 
 
 def _mean_visits(centres: Centres, tree: KdTree) -> float:
-    items, lists = _evenly(centres.n, _SAMPLE), new_lists(centres.n, LANES, cleared=False)
+    items, lists = evenly(centres.n, _SAMPLE), new_lists(centres.n, LANES, cleared=False)
     return search_tree(tree, centres, items, lists.limit[items], lists, Job(1)) / len(items)
 
 
@@ -146,7 +158,7 @@ def _lies_flat(centres: Centres, job: Job) -> bool:
     """Whether many columns hide few dimensions, judged without the memory of a whole tree."""
     if centres.n < 8 * _TRIAL:
         return False
-    some = centres.take(_evenly(centres.n, _TRIAL))
+    some = centres.take(evenly(centres.n, _TRIAL))
     some = some.take(kd_order(some.position, job))
     return _mean_visits(some, build_kdtree(some)) < _TRIAL / 128
 
@@ -158,17 +170,19 @@ def _walking_wins(centres: Centres, tree: KdTree, k: int) -> bool:
     return walking < n * (0.07 + 0.007 * d) + 110 * k
 
 
-def _mostly_proven(lists: Lists, centres: Centres, labels: Ints | None) -> bool:
+def _mostly_proven(lists: Lists, centres: Centres, labels: Ints | None, within: Any) -> bool:
     """Whether lower bounds settle the nearest neighbour of most items, or of most labels.
 
-    They do not in tight clusters far apart. A label is settled if its item of least limit is.
+    They do not where more tie than a list holds. A label is settled if its item of least limit is.
     """
-    items = np.arange(centres.n)
+    within = np.broadcast_to(within, centres.n)
+    items = np.flatnonzero(within > 0)
     if labels is not None:
-        order = np.lexsort((lists.limit[: centres.n], labels))
+        order = items[np.lexsort((lists.limit[items], labels[items]))]
         items = order[np.diff(labels[order], prepend=-1) != 0]
-    sample = items[_evenly(len(items), _SAMPLE)]
-    return 2 * _count_proven(lists, centres, sample) > len(sample)
+    sample = items[evenly(len(items), _SAMPLE)]
+    short = sample[lists.limit[sample] < within[sample]]  # the others hold all that was asked for
+    return 2 * (len(short) - _count_proven(lists, centres, short)) < len(sample)
 
 
 @kernel

@@ -1,174 +1,200 @@
-"""Lower bounds on the scores of all pairs of centres, from float32 dot products.
+"""Finding the near pairs among all pairs of centres, through their screen.
 
-With u = 2^-24, rounding the inputs, a dot product of d terms and the few steps after it moves
-|a|^2 + |b|^2 - 2 a.b by less than (d + 24) u (|a|^2 + |b|^2) in all (Higham 2002, section 3.1).
-That much is taken off the norms first, so each value is a true lower bound. float64 decides later.
+A pair is bounded on a few axes, then on all the columns, and only then scored in float64. The
+bounds are proven, so how many axes a tile uses changes the time and never the result.
 """
 
-import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._distance.scale import typical_row
-from .._distance.tile import operands, pack
+from .._distance.tile import aligned_zeros
 from .._runtime.arrays import Floats, Ints
-from .._runtime.jit import compile_quickly, helper, kernel
-from .._runtime.job import Job, Span, spans
-from .._runtime.simd import (
-    LANES,
-    Vec,
-    bits,
-    filled,
-    first_bit,
-    load_line,
-    maximum,
-    multiply_add,
-    store,
-)
-from .centres import Centres, residual_at
-from .lists import Lists, new_lists, offer
+from .._runtime.jit import generic, helper, kernel, wide
+from .._runtime.job import SLICE, Job, Span, spans
+from .._runtime.simd import Vec, bits, first_bit, lane, load_line, maximum, multiply_add
+from .._runtime.unionfind import unite
+from .centres import Centres, centre_score
+from .codes import LINE, Screen, in_units, least_numerator
+from .lists import Lists, offer
 from .pairs import visit_blocks
+from .products import HEIGHT, WIDTH, multiply, pack_panel
+from .screen import SPARE
 
-_WIDTH, _HEIGHT = 2 * LANES, 6
-_UNDERFLOW = 1e-30  # covers what float32 loses below its smallest normal number
-
-
-class Shortlist(NamedTuple):
-    """Centres in float32, centred and scaled. `base` and `inverse_mass` fill whole tiles."""
-
-    rows: Floats
-    unit: float  # what a score must be multiplied by
-    base: Floats  # squared norm + variance, less the error bound
-    inverse_mass: Floats
-    after: Ints  # by row: the first column to pair it with
+_BLOCK = 32 * WIDTH  # rows, whose leading codes stay in the second cache
+# In cycles: a word of a tile; a pair that the next test refuses; and the most to save up for those.
+_WORD_COST, _PAIR_COST, _CREDIT = 12, 80, 6000
 
 
-def reduce_precision(centres: Centres, labels: Ints | None) -> Shortlist:
-    """If there are labels, rows are sorted by them, and only paired with later labels."""
-    (n, d), position = centres.position.shape, centres.position
-    order = np.arange(n) if labels is None else labels.argsort(kind="stable")
-    middle = typical_row(position)
-    # Measured from the middle, or a huge constant column would leave the others no digits.
-    extent = max(_farthest(centres, middle), centres.variance.max() ** 0.5, 2.0**-480)
-    scale = math.ldexp(1.0, 24 - math.frexp(extent)[1])
-    rows = np.empty((n, d), np.float32)
-    base, inverse_mass = np.full((2, n + _WIDTH), [[math.inf], [1.0]], np.float32)
-    _narrow(centres, order, middle, scale, rows, base)
-    inverse_mass[:n] = centres.inverse_mass[order]
-    after = np.arange(1, n + 1) if labels is None else np.bincount(labels).cumsum()[labels[order]]
-    return Shortlist(rows, scale**-2, base, inverse_mass, after)
+class Listing(NamedTuple):
+    """A goal: each centre's list of exact scores."""
+
+    centres: Centres
+    lists: Lists
 
 
-@kernel
-def _farthest(centres: Centres, middle: Floats) -> float:
-    """The greatest difference of any centre from `middle` in any column."""
-    compile_quickly()
-    widest = 0.0
-    for i in range(len(centres.position)):
-        in_row = 0.0
-        for k in range(len(middle)):
-            gap = centres.position[i, k] - middle[k] + residual_at(centres.residual, i, k)
-            in_row = maximum(in_row, abs(gap))
-        widest = maximum(widest, in_row)
-    return widest
+class Linking(NamedTuple):
+    """A goal: disjoint sets that no pair within the limit joins."""
+
+    parent: Ints
 
 
-@kernel
-def _narrow(
-    centres: Centres, order: Ints, middle: Floats, scale: float, rows: Floats, base: Floats
-) -> None:
-    d = len(middle)
-    for i in range(len(order)):
-        old, new, squares = centres.position[order[i]], rows[i], 0.0
-        for k in range(d):
-            new[k] = (old[k] - middle[k] + residual_at(centres.residual, order[i], k)) * scale
-        for k in range(d):
-            squares += np.float64(new[k]) * new[k]
-        whole = squares + centres.variance[order[i]] * scale * scale
-        base[i] = whole * (1 - (d + 24) * 2.0**-24 * (1 + d * 2.0**-22)) - _UNDERFLOW
+@generic
+def admit(goal: Any, s: Screen, limit: Floats, i: int, j: int) -> Any:
+    """Deal with a pair of places that the screen could not rule out."""
+
+
+@admit.register
+def _list(goal: Listing, s: Screen, limit: Floats, i: int, j: int) -> None:
+    score = centre_score(goal.centres, s.item[i], s.item[j])
+    for place, other in ((i, j), (j, i)):
+        offer(goal.lists, s.item[place], s.item[other], score)
+        limit[place] = in_units(s, goal.lists.limit[s.item[place]])
+
+
+@admit.register
+def _link(goal: Linking, s: Screen, limit: Floats, i: int, j: int) -> None:
+    unite(goal.parent, s.item[i], s.item[j])
 
 
 @helper
-def _screen(s: Shortlist, limit: Floats, i: int, j: int, dots: Vec, out: Floats, r: int) -> int:
-    """Which pairs of a tile's row may belong in either list. Their numerators go to `out`."""
-    at = np.uint64(i)
-    gaps = multiply_add(dots, -2.0, load_line(s.base, j) + s.base[at])
-    store(out, r * _WIDTH, gaps)
-    room = maximum(load_line(limit, j), limit[at]) * (
-        load_line(s.inverse_mass, j) + s.inverse_mass[at]
+def _terms(s: Screen, limit: Floats, level: int, pivot: int, place: int) -> tuple[Vec, ...]:
+    """What a bound needs of the places from this one on, for pairs with the cell of `pivot`."""
+    return (
+        load_line(s.base[np.uint64(pivot)], place),
+        load_line(s.step[np.uint64(level)], place),
+        load_line(s.slack[np.uint64(level)], place),
+        load_line(limit, place),
+        load_line(s.inverse_mass, place),
     )
-    return bits(gaps <= room)
+
+
+@helper
+def _may_be_near(row: tuple[Vec, ...], columns: tuple[Vec, ...], dots: Vec) -> int:
+    """A bit for each column that may be near the first of `row`. An overflow rules nothing out."""
+    base, step, slack, limit, inverse_mass = columns
+    room = maximum(limit, lane(row[3], 0)) * (inverse_mass + lane(row[4], 0))
+    room = multiply_add(step * dots, lane(row[1], 0), multiply_add(slack, lane(row[2], 0), room))
+    return bits(base + lane(row[0], 0) > room) ^ (1 << LINE) - 1
+
+
+@helper
+def _bound_tile(
+    s: Screen, limit: Floats, level: int, cells: Span, top: int, left: int, dots: Floats, out: Ints
+) -> int:
+    """Note, a bit for each pair, which may be near. Returns 0 if none may."""
+    found = 0
+    for line in range(WIDTH // LINE):
+        columns = _terms(s, limit, level, cells[0], left + line * LINE)
+        for r in range(HEIGHT):
+            row = _terms(s, limit, level, cells[1], top + r)
+            near = _may_be_near(row, columns, load_line(dots, r * WIDTH + line * LINE))
+            out[r * (WIDTH // LINE) + line] = near
+            found |= near
+    return found
+
+
+@helper
+def _passes_in_full(s: Screen, limit: Floats, i: int, j: int) -> bool:
+    a, b = np.uint64(i), np.uint64(j)
+    room = max(limit[a], limit[b]) * (s.inverse_mass[a] + s.inverse_mass[b])
+    return not least_numerator(s, i, j) > room
+
+
+class _Scratch(NamedTuple):
+    panel: Ints
+    dots: Floats
+    near_lines: Ints  # a tile's bits, as they are written
+    near: Ints  # the same memory, as one number for each row
 
 
 @kernel
 def _sweep(
-    s: Shortlist,
-    panels: Floats,
-    limit: Floats,
-    lists: Lists,
-    rows: Span,
-    columns: Span,
-    out: Floats,
+    goal: Any, s: Screen, limit: Floats, rows: Span, columns: Span, scratch: _Scratch
 ) -> None:
-    last, n = rows[1] - 1, len(s.rows)
-    for j in range(max(columns[0], s.after[rows[0]] // _WIDTH * _WIDTH), columns[1], _WIDTH):
-        for i in range(rows[0], rows[1], _HEIGHT):
-            if s.after[i] >= j + _WIDTH:
-                break
-            i1, i2, i3 = min(i + 1, last), min(i + 2, last), min(i + 3, last)
-            i4, i5 = min(i + 4, last), min(i + 5, last)
-            d0 = d1 = d2 = d3 = d4 = d5 = filled(load_line(s.base, j), 0.0)
-            for k in range(s.rows.shape[1]):
-                y = operands(s.rows, (i, panels, j // _WIDTH), k)[1]
-                d0, d1 = (
-                    multiply_add(s.rows[np.uint64(i), k], y, d0),
-                    multiply_add(s.rows[np.uint64(i1), k], y, d1),
-                )
-                d2, d3 = (
-                    multiply_add(s.rows[np.uint64(i2), k], y, d2),
-                    multiply_add(s.rows[np.uint64(i3), k], y, d3),
-                )
-                d4, d5 = (
-                    multiply_add(s.rows[np.uint64(i4), k], y, d4),
-                    multiply_add(s.rows[np.uint64(i5), k], y, d5),
-                )
-            upper = _screen(s, limit, i, j, d0, out, 0)
-            upper |= _screen(s, limit, i1, j, d1, out, 1) << _WIDTH
-            upper |= _screen(s, limit, i2, j, d2, out, 2) << 2 * _WIDTH
-            lower = _screen(s, limit, i3, j, d3, out, 3)
-            lower |= _screen(s, limit, i4, j, d4, out, 4) << _WIDTH
-            lower |= _screen(s, limit, i5, j, d5, out, 5) << 2 * _WIDTH
-            while upper | lower:
-                cell = first_bit(upper) if upper else first_bit(lower) + 3 * _WIDTH
-                upper, lower = upper & (upper - 1), lower if upper else lower & (lower - 1)
-                a, b = i + cell // _WIDTH, j + cell % _WIDTH
-                if a <= last and s.after[a] <= b < n:
-                    value = max(np.float64(out[cell]), 0.0) / (
-                        s.inverse_mass[a] + s.inverse_mass[b]
-                    )
-                    for item, other in ((a, b), (b, a)):
-                        offer(lists, item, other, value * s.unit)
-                        # Rounded up, so that the screen never refuses what `offer` would take.
-                        limit[item] = lists.limit[item] * (1.000001 / s.unit) + _UNDERFLOW
+    cells, level = (wide(s.cell[rows[0]]), wide(s.cell[columns[0]])), 0
+    for left in range(columns[0], columns[1], WIDTH):
+        right = min(left + WIDTH, columns[1])
+        # Take more axes when those would have cost less than the pairs that got past these.
+        # Now and then, try fewer again.
+        level = max(level - ((left - columns[0]) % (4 * WIDTH) == 0), 0)
+        top, stop = rows[0], min(rows[1], right - 1)
+        while top < stop:
+            top = _sweep_panel(goal, s, limit, level, cells, (top, stop), left, right, scratch)
+            level += top < stop
 
 
-def sweep_part(
-    centres: Centres, part: tuple[int, int], job: Job, k: int, labels: Ints | None
-) -> Lists:
-    """Lists of lower bounds on scores, for the centres in order of their labels."""
-    shortlist = reduce_precision(centres, labels)
-    n, d = shortlist.rows.shape
-    panels, lists = pack(shortlist.rows), new_lists(n, k)
-    limit = np.full(n + _WIDTH, math.inf, np.float32)
-    limit[n:] = 0.0
-    height = _HEIGHT * max(8192 // d, 2)  # rows that stay in cache while panels stream past
+@helper
+def _sweep_panel(
+    goal: Any,
+    s: Screen,
+    limit: Floats,
+    level: int,
+    cells: Span,
+    rows: Span,
+    left: int,
+    right: int,
+    scratch: _Scratch,
+) -> int:
+    """Go down the rows for as long as this level pays. Returns the first row that is left."""
+    last, first, end = len(s.levels) - 1, s.levels[level, 0], s.levels[level, 1]
+    deeper = s.levels[min(level + 1, last)]
+    saving, credit = _WORD_COST * (deeper[1] - deeper[0] - end + first), _CREDIT
+    shared, packed = s.label[left] if s.label[left] == s.label[right - 1] else -1, False
+    for top in range(rows[0], rows[1], HEIGHT):
+        bottom = min(top + HEIGHT, rows[1])
+        if s.label[np.uint64(top)] == shared and s.label[bottom - 1] == shared:
+            continue
+        if credit < 0:
+            return top
+        if not packed:
+            pack_panel(s.words, left, first, end, scratch.panel)
+            packed = True
+        multiply(s.words, s.total[np.uint64(level)], top, first, end, scratch.panel, scratch.dots)
+        credit = min(credit + saving, _CREDIT)
+        if not _bound_tile(s, limit, level, cells, top, left, scratch.dots, scratch.near_lines):
+            continue
+        for i in range(top, bottom):
+            near = scratch.near[np.uint64(i - top)]
+            while near:
+                j = left + first_bit(near)
+                near &= near - 1
+                if j >= right:
+                    break
+                if j <= i or s.label[np.uint64(j)] == s.label[np.uint64(i)]:
+                    continue
+                if level == last or _passes_in_full(s, limit, i, j):
+                    admit(goal, s, limit, i, j)
+                else:
+                    credit -= _PAIR_COST
+    return rows[1]
+
+
+def sweep(goal: Any, s: Screen, within: Floats, part: tuple[int, int], job: Job) -> None:
+    """Admit each pair with two labels whose score may be at most either item's `within`.
+
+    An item with a negative one asks for nothing. The screen must have such items `later`.
+    """
+    n, (first, end) = len(s.item), s.levels[-1].tolist()
+    limit, asks = np.zeros(n + SPARE, np.float32), within[s.item] >= 0
+    with np.errstate(over="ignore"):
+        limit[:n] = in_units(s, within[s.item])
+    blocks = []
+    for cell in np.split(np.arange(n), np.flatnonzero(np.diff(s.cell) | np.diff(asks)) + 1):
+        size = -(-len(cell) // (-(-len(cell) // _BLOCK) * WIDTH)) * WIDTH
+        blocks += spans(int(cell[-1]) + 1, size, int(cell[0]))
+    # If no pair of a slice could be ruled out, it would still end within a second.
+    width = max(64 * SLICE // (_BLOCK * (end - first)) // WIDTH, 1) * WIDTH
 
     def visit(rows: Span, columns: Span) -> None:
-        out = np.empty(_HEIGHT * _WIDTH, np.float32)
-        for strip in spans(rows[1], height, rows[0]):
+        if not (asks[rows[0]] or asks[columns[0]]):
+            return
+        panel = aligned_zeros((1, end - first, WIDTH), np.int32)[0]
+        dots = aligned_zeros((1, 1, 4096), np.float32)[0, 0]
+        near = np.empty(HEIGHT, np.int64)
+        scratch = _Scratch(panel, dots, near.view(np.uint16), near)
+        for some in spans(columns[1], width, columns[0]):
             job.check()
-            _sweep(shortlist, panels, limit, lists, strip, columns, out)
+            _sweep(goal, s, limit, rows, some, scratch)
 
-    visit_blocks(n, 48 * min(max(n // 384, 8), 40), part, visit, job)
-    return lists
+    visit_blocks(blocks, part, visit, job)

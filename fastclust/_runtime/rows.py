@@ -55,5 +55,11 @@ def first_copies(rows: Floats) -> Ints:
     return original
 
 
+def split_copies(original: Ints) -> tuple[Ints, Ints]:
+    """From what `first_copies` returned: the rows that are first, and those that repeat one."""
+    is_first = original == np.arange(len(original))
+    return np.flatnonzero(is_first), np.flatnonzero(~is_first)
+
+
 def count_distinct(rows: Floats) -> int:
     return int(np.count_nonzero(first_copies(rows) == np.arange(len(rows))))

@@ -328,3 +328,15 @@ def publish(_: Any, array: Any, index: Any, value: Any) -> Any:
         builder.store_atomic(values[2], builder.gep(data, [values[1]]), "release", 8)
 
     return types.void(array, types.intp, types.int64), lower
+
+
+@intrinsic
+def replace(_: Any, array: Any, index: Any, old: Any, new: Any) -> Any:
+    """Write an int64 unless another thread has changed it from `old`, and say whether it did."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        outcome = builder.cmpxchg(builder.gep(data, [values[1]]), *values[2:], "seq_cst", "seq_cst")
+        return builder.extract_value(outcome, 1)
+
+    return types.boolean(array, types.intp, types.int64, types.int64), lower

@@ -4,6 +4,7 @@ import numpy as np
 
 from .arrays import Ints
 from .jit import helper, kernel
+from .simd import replace
 
 
 @helper
@@ -15,6 +16,21 @@ def find(parent: Ints, item: int) -> int:
         parent[np.uint64(item)] = grandparent
         item, above = grandparent, parent[np.uint64(grandparent)]
     return item
+
+
+@helper
+def unite(parent: Ints, a: int, b: int) -> None:
+    """Join two sets under the lower root. Several threads may do so at once."""
+    while True:
+        a, b = find(parent, a), find(parent, b)
+        if a == b or replace(parent, max(a, b), max(a, b), min(a, b)):
+            return
+
+
+@kernel
+def unite_all(parent: Ints, first: Ints, second: Ints) -> None:
+    for at in range(len(first)):
+        unite(parent, first[at], second[at])
 
 
 @kernel

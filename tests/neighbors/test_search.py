@@ -9,8 +9,7 @@ from fastclust._neighbors.centres import Centres, Unit
 from fastclust._neighbors.kdtree import build_kdtree, kd_order
 from fastclust._neighbors.lists import combine
 from fastclust._neighbors.scan import scan_part
-from fastclust._neighbors.search import Search
-from fastclust._neighbors.sweep import sweep_part
+from fastclust._neighbors.search import Search, list_part
 from fastclust._runtime.errors import Fallback
 from fastclust._runtime.job import Job
 from fastclust.reference.strategies import make
@@ -58,26 +57,19 @@ def test_every_search_keeps_its_promise(X, k, groups):
     centres = weighted(X)
     centres = centres.take(kd_order(centres.position, Job()))
     heights, search = naive_heights(centres, labels), Search(centres, Job())
-    assert_bounds(search._sweep(k, wanted), heights, exact=False)
+    assert_bounds(search.all(k, wanted), heights, exact=True)
     search.tree, search.walks = build_kdtree(centres), True
     assert_bounds(search.all(k, wanted), heights, exact=True)
     distances = np.where(labels[:, None] == labels, np.inf, cdist(X, X, "cityblock"))
     for y in X, pdist(X, "cityblock"):
-        lists = scan_part(as_source(y, "cityblock", Job()), (0, 1), Job(), k, wanted)
+        lists = scan_part(as_source(y, "cityblock", Job()), (0, 1), Job(), k, wanted, np.inf)
         assert_bounds(lists, distances, exact=True)
-
-
-def test_float32_bounds_are_tight_on_ordinary_data():
-    centres = weighted(make("blobs", 900, 100))
-    lists = Search(centres, Job(), patient=False).all(8)
-    exact = np.sort(naive_heights(centres, np.arange(900)))[:, 7]
-    np.testing.assert_allclose(lists.limit[:900], exact, rtol=1e-3)
 
 
 def test_parts_combine_to_the_whole_even_with_ties():
     centres = weighted(make("grid", 1200, 4))._replace(variance=np.zeros(1200))
-    whole = sweep_part(centres, (0, 1), Job(), 8, None)
-    joined = combine(*(sweep_part(centres, (part, 2), Job(), 8, None) for part in range(2)))
+    whole = list_part(centres, (0, 1), Job(), 8, None, np.inf)
+    joined = combine(*(list_part(centres, (part, 2), Job(), 8, None, np.inf) for part in range(2)))
     np.testing.assert_array_equal(*(np.sort(x.neighbor.reshape(-1, 8)) for x in (joined, whole)))
     np.testing.assert_array_equal(joined.limit, whole.limit)
 

@@ -33,7 +33,6 @@ class Queue(NamedTuple):
     heap: Heap
     changed: Ints  # by slot: when, or _GONE
     listed: Ints  # by slot: when its list was made
-    exact: Ints  # by entry: whether the value is the height, and not just a lower bound
     young: Ints  # slots that have changed
     most_young: int  # with more than these, searching is cheaper than comparing with them all
     old_entries: Ints  # scratch
@@ -41,14 +40,13 @@ class Queue(NamedTuple):
     merges: Floats
 
 
-def new_queue(lists: Lists, exact: bool, most_young: int) -> Queue:
+def new_queue(lists: Lists, most_young: int) -> Queue:
     n = lists.n
     queue = Queue(
         state=np.zeros(2, np.int64),
         heap=new_heap(n),
         changed=np.zeros(n, np.int64),
         listed=np.zeros(n, np.int64),
-        exact=np.full(n * lists.k, exact),
         young=np.empty(n, np.int64),
         most_young=most_young,
         old_entries=np.empty(2 * lists.k + n, np.int64),
@@ -80,13 +78,6 @@ def _valid_front(lists: Lists, queue: Queue, a: int) -> int:
 
 
 @helper
-def _mark_fresh(lists: Lists, queue: Queue, a: int) -> None:
-    queue.listed[a] = queue.state[DONE]
-    for entry in range(a * lists.k, (a + 1) * lists.k):
-        queue.exact[entry] = True
-
-
-@helper
 def _inherit(clusters: Geometric, lists: Lists, queue: Queue, a: int, b: int, limit: float) -> None:
     """List a new cluster's neighbours from its parts' lists and the clusters that have changed."""
     count, young, candidates = 0, 0, queue.old_entries
@@ -107,7 +98,7 @@ def _inherit(clusters: Geometric, lists: Lists, queue: Queue, a: int, b: int, li
         queue.changed[other] = max(queue.changed[other], 0)
         if other != a:
             offer(lists, a, other, centre_height(clusters.centres, a, other))
-    _mark_fresh(lists, queue, a)
+    queue.listed[a] = queue.state[DONE]
 
 
 @helper
@@ -164,10 +155,8 @@ def merge_closest(
             pass
         elif lists.value[entry] > key or key == math.inf:
             budget -= walk(tree, clusters.centres.position, a, math.inf, lists, queue.trail)
-            _mark_fresh(lists, queue, a)
+            queue.listed[a] = queue.state[DONE]
             key = lists.value[front(lists, a)]
-        elif not queue.exact[entry]:
-            lists.value[entry], queue.exact[entry] = centre_height(clusters.centres, a, b), True
         else:
             height = centre_height(clusters.centres, a, b)
             cutoff = tie_bound(margin, height)

@@ -22,6 +22,7 @@ from ..._runtime.memory import require_memory
 from ..margin import TIED, Margin, watches_ties
 from ..merges import name_items
 from ..rules import WARD, Method
+from ..stop import NEVER, Stop
 from . import closest, reciprocal
 from .clusters import Geometric, join
 
@@ -36,9 +37,7 @@ _TREE_K, _SWEEP_K, _LONG_K = 8, 16, 32
 _TREE_SHARE, _SWEEP_SHARE = 0.07, 0.015
 
 
-def _in_space(
-    source: Source, method: Method, sizes: Floats, margin: Margin, job: Job
-) -> tuple[Search, float]:
+def in_space(source: Source, method: Method, sizes: Floats, job: Job) -> tuple[Search, float]:
     """A search of the clusters to start from, and the error in the squared gaps between them."""
     n, d = source.n, source.features
     require_memory(n * (24 * d + 400), f"Clustering {n:,} rows of {d:,} columns")
@@ -48,7 +47,7 @@ def _in_space(
     if method.definition == WARD:
         centres.inverse_mass[:] /= sizes
     clusters = Geometric(method.rule, sizes, np.arange(n), centres)
-    return Search(clusters, job, patient=not watches_ties(margin)), error
+    return Search(clusters, job), error
 
 
 def _needs_residuals(clusters: Geometric, lists: Lists, radius: float) -> bool:
@@ -82,7 +81,7 @@ def _replay(clusters: Geometric, merges: Floats, live: Ints) -> Geometric:
     return clusters.take(live)
 
 
-def _cover_rounding(search: Search, lists: Lists, error: float, margin: Margin) -> Margin:
+def cover_rounding(search: Search, lists: Lists, error: float, margin: Margin) -> Margin:
     """Give the centres residuals if they need them, or else widen the margin by their rounding."""
     centres = search.items.centres
     radius = math.sqrt(np.einsum("ij,ij->i", centres.position, centres.position).max())
@@ -96,24 +95,26 @@ def _cover_rounding(search: Search, lists: Lists, error: float, margin: Margin) 
 
 
 def geometric_merges(
-    source: Source, method: Method, sizes: Floats, margin: Margin, job: Job
+    source: Source, method: Method, sizes: Floats, margin: Margin, job: Job, stop: Stop = NEVER
 ) -> tuple[Floats, Margin]:
     """The merges, and a margin that also covers the rounding of the centres."""
-    search, error = _in_space(source, method, sizes, margin, job)
+    search, error = in_space(source, method, sizes, job)
     k = _SWEEP_K if method.reducible else _LONG_K
     rounds: list[Floats] = []
     while len(search.items.size) > 1:
         search.arrange(_TREE_K)
         has_tree = search.tree is not None
-        lists = search.all(_TREE_K if has_tree else k)
-        exact = search.exact
+        ceiling = stop.ceiling(rounds) if method.reducible else math.inf
+        lists = search.all(_TREE_K if has_tree else k, within=ceiling)
         if not rounds:
-            margin = _cover_rounding(search, lists, error, margin)
+            margin = cover_rounding(search, lists, error, margin)
         if method.reducible:
-            merges, live = _merge_reciprocal(search.items, exact, lists, margin, job)
+            merges, live = _merge_reciprocal(search, lists, margin, ceiling, job)
         else:
-            merges, live = _merge_closest(search, has_tree, exact, lists, margin, job)
+            merges, live = _merge_closest(search, has_tree, lists, margin, job)
         rounds.append(name_items(merges, search.items.item))
+        if not method.reducible and stop.count(found := np.concatenate(rounds)) < len(found):
+            break
         k = _LONG_K if len(live) > 4 * len(merges) else k
         search.update(_replay, merges, live, outcome=search.items.take(live))
         del lists
@@ -129,15 +130,18 @@ def _note_merges(tree: KdTree, clusters: Geometric, merges: Floats) -> None:
 
 
 def _merge_reciprocal(
-    clusters: Geometric, exact: bool, lists: Lists, margin: Margin, job: Job
+    search: Search, lists: Lists, margin: Margin, ceiling: float, job: Job
 ) -> tuple[Floats, Ints]:
+    clusters = search.items
     n, d = clusters.centres.position.shape
-    chain, steps = reciprocal.new_chain(lists, exact), SLICE // (lists.k * (d + 16))
+    chain, steps = reciprocal.new_chain(lists, True), SLICE // (lists.k * (d + 16))
     reciprocal.exhaust(clusters, lists, chain, margin, steps, job)
-    searches = math.ceil(n * (_TREE_SHARE if exact else _SWEEP_SHARE))
-    if chain.state[reciprocal.DONE] < 3 * searches:
+    live = reciprocal.survivors(chain, lists, ceiling)
+    searches = math.ceil(n * (_TREE_SHARE if search.walks else _SWEEP_SHARE))
+    if len(live) > max(n - 3 * searches, 1):
         _merge_by_searches(clusters, lists, chain, margin, steps, searches, job)
-    return chain.merges[: chain.state[reciprocal.DONE]], reciprocal.survivors(chain.parent)
+        live = reciprocal.survivors(chain, lists, ceiling)
+    return chain.merges[: chain.state[reciprocal.DONE]], live
 
 
 def _merge_by_searches(
@@ -172,11 +176,11 @@ def _merge_by_searches(
 
 
 def _merge_closest(
-    search: Search, in_kd_order: bool, exact: bool, lists: Lists, margin: Margin, job: Job
+    search: Search, in_kd_order: bool, lists: Lists, margin: Margin, job: Job
 ) -> tuple[Floats, Ints]:
     clusters = search.items
     (n, d), tree = clusters.centres.position.shape, search.tree or build_kdtree(clusters.centres)
-    queue = closest.new_queue(lists, exact, most_young=0 if in_kd_order else n // 16)
+    queue = closest.new_queue(lists, most_young=0 if in_kd_order else n // 16)
     if not queue.most_young:
         lists = lists._replace(wanted=3)  # the nearest, and enough to see a tie
     stop, budget = n - 1 if n < 256 else n // 2, SLICE // (d + 8)

@@ -82,6 +82,26 @@ def _proven_front(clusters: Any, lists: Lists, chain: Chain, a: int, cutoff: flo
 
 
 @helper
+def nearest_listed(
+    clusters: Any, lists: Lists, chain: Chain, margin: Margin, a: int
+) -> tuple[int, float, float, bool]:
+    """The nearest below a's limit, or -1; its height; up to where it would tie; and if it does."""
+    neighbor, height, cutoff, hidden = -1, math.inf, lists.limit[a], -1
+    # First the nearest; then, with that one hidden, any that ties with it.
+    for _attempt in range(1 + watches_ties(margin)):
+        entry = _proven_front(clusters, lists, chain, a, cutoff)
+        if entry < 0:
+            break
+        if hidden >= 0:
+            return neighbor, height, cutoff, True
+        hidden, neighbor, height = entry, wide(lists.neighbor[entry]), lists.value[entry]
+        cutoff, lists.value[entry] = tie_bound(margin, height), math.inf
+    if hidden >= 0:
+        lists.value[hidden] = height
+    return neighbor, height, cutoff, False
+
+
+@helper
 def _pool_candidates(clusters: Any, lists: Lists, chain: Chain, a: int, b: int) -> int:
     """Gather the clusters in either list, with a lower bound from each side."""
     count, limits = 0, (lists.limit[a], lists.limit[b])
@@ -131,7 +151,7 @@ def _merge_lists(clusters: Any, lists: Lists, chain: Chain, a: int, b: int, heig
 
 
 @helper
-def _merge(clusters: Any, lists: Lists, chain: Chain, a: int, b: int) -> None:
+def merge(clusters: Any, lists: Lists, chain: Chain, a: int, b: int) -> None:
     a, b = keeper_first(clusters, a, b)
     height = height_between(clusters, a, b)
     _merge_lists(clusters, lists, chain, a, b, height)
@@ -158,19 +178,10 @@ def follow_lists(
             state[CURSOR], state[DEPTH], chain.status[start] = start, 1, _IN_CHAIN
             chain.links[0], chain.link_height[0] = start, math.inf
         depth = state[DEPTH]
-        tip, neighbor, height = chain.links[depth - 1], -1, math.inf
-        cutoff, hidden = lists.limit[tip], -1
-        # First the nearest; then, with that one hidden, any that ties with it.
-        for _attempt in range(1 + watches_ties(margin)):
-            entry = _proven_front(clusters, lists, chain, tip, cutoff)
-            if entry < 0:
-                break
-            if hidden >= 0:
-                return FOUND_TIE
-            hidden, neighbor, height = entry, wide(lists.neighbor[entry]), lists.value[entry]
-            cutoff, lists.value[entry] = tie_bound(margin, height), math.inf
-        if hidden >= 0:
-            lists.value[hidden] = height
+        tip = chain.links[depth - 1]
+        neighbor, height, cutoff, tied = nearest_listed(clusters, lists, chain, margin, tip)
+        if tied:
+            return FOUND_TIE
         if watches_ties(margin):
             proven = cutoff < lists.limit[tip]
         else:
@@ -183,7 +194,7 @@ def follow_lists(
             and depth > 1
             and (chain.link_height[depth - 1] <= height or chain.status[neighbor] == _IN_CHAIN)
         ):
-            _merge(clusters, lists, chain, tip, chain.links[depth - 2])
+            merge(clusters, lists, chain, tip, chain.links[depth - 2])
             state[DEPTH] = depth - 2
         elif proven and chain.status[neighbor] == _FREE:
             chain.links[depth], chain.link_height[depth] = neighbor, height
@@ -209,8 +220,13 @@ def exhaust(
         raise Fallback(TIED)
 
 
-def survivors(parent: Ints) -> Ints:
-    return np.flatnonzero(parent == np.arange(len(parent)))
+def survivors(chain: Chain, lists: Lists, ceiling: float = math.inf) -> Ints:
+    """The slots of the live clusters, but for those that cannot merge again up to the ceiling."""
+    live = np.flatnonzero(chain.parent == np.arange(len(chain.parent)))
+    if ceiling == math.inf:
+        return live
+    nearest = lists.value.reshape(-1, lists.k)[live].min(axis=1)
+    return live[np.minimum(nearest, lists.limit[live]) <= ceiling]
 
 
 def unstick(chain: Chain) -> None:

@@ -122,8 +122,11 @@ def _reduce_run(
 def _reduce_all(
     source: Source, members: Members, label: Ints, job: Job, take: Callable[[Floats, Span], None]
 ) -> None:
-    """Call take(part, corner) on runs of rows of the clusters' matrix, one at a time."""
-    order, lock = label.argsort(kind="stable"), threading.Lock()
+    """Call take(part, corner) on runs of rows of the clusters' matrix, one at a time.
+
+    Items labelled -1 are left out, which only a computed source can do.
+    """
+    order, lock = label.argsort(kind="stable")[np.count_nonzero(label < 0) :], threading.Lock()
     # Runs of about 64 items, which never end inside a cluster.
     bounds = np.unique(label[order].searchsorted(label[order[::64]])).tolist()
     source, numbers = source.fused().renumber(order)

@@ -12,19 +12,22 @@ import numpy as np
 
 from ..._distance.source import Source
 from ..._distance.views import View, distance
-from ..._neighbors.lists import Lists
+from ..._neighbors.lists import Lists, keep_longer
 from ..._neighbors.search import Search
 from ..._runtime.arrays import Floats, Ints
 from ..._runtime.errors import Fallback
 from ..._runtime.jit import helper, kernel, wide
 from ..._runtime.job import SLICE, Job, spans
 from ..._runtime.memory import require_memory
+from ..._runtime.rows import split_copies
 from ..._runtime.unionfind import find, number_sets
 from ..heap import Heap, change, new_heap, remove
 from ..margin import looks_tied
 from ..merges import name_items, record
+from ..stop import NEVER, Stop
 
 _MOST_ROUNDS = 64  # on one set of lists; from 8 up the time is the same, and 2 adds a third
+_FORESIGHT = 1.25
 _PILOTS = 32  # one point in this many searches first, to give the others a limit; it saves 5%
 
 
@@ -111,14 +114,14 @@ def _link(
 
 
 class _Rounds:
-    def __init__(self, source: Source, all_ties: bool, job: Job) -> None:
+    def __init__(self, source: Source, all_ties: bool, ceiling: float, job: Job) -> None:
         n, self.job = source.n, job
         k = 32 if all_ties and looks_tied(source) else 8
         self.search, self.order = Search.of_source(source, k, job, patient=not all_ties)
-        self.lists = self.search.all(k)
+        self.lists = self.search.all(k, within=ceiling)
         self.everyone, self.scratch = np.arange(n), np.empty(n, np.int64)
         self.forest = _Forest(np.arange(n), np.arange(n), np.empty(n), self.search.exact, all_ties)
-        self.components = n
+        self.components, self.in_doubt = n, True
 
     def look(self, points: Ints, best: Floats) -> None:
         source, lists, forest = self.search.source.view, self.lists, self.forest
@@ -143,16 +146,16 @@ class _Rounds:
             self.look(some, best)
         return self.doubtful(points, best)
 
-    def run(self) -> Floats:
+    def run(self, ceiling: float) -> Floats:
         """One round. Returns its edges, which are none if the lists prove nothing."""
-        forest, best = self.forest, np.full(self.components, math.inf)
+        forest, best = self.forest, np.full(self.components, ceiling)
         self.look(self.everyone, best)
         if self.search.walks and self.components <= 64:
             best[np.bincount(forest.label).argmax()] = -1.0  # the others will find the largest
         doubtful = self.doubtful(self.everyone, best)
         if len(doubtful) and self.search.walks:
             doubtful = self.query(doubtful, best)
-        best[forest.label[doubtful]] = -1.0
+        best[forest.label[doubtful]], self.in_doubt = -1.0, len(doubtful) > 0
         parent, linked = np.arange(self.components), np.zeros(self.components, np.bool_)
         edges = np.empty((len(self.lists.value) if forest.all_ties else self.components, 3))
         count = _link(self.search.source.view, self.lists, forest, best, parent, linked, edges)
@@ -161,25 +164,54 @@ class _Rounds:
         self.components = int(numbers.max()) + 1
         return name_items(edges[:count], self.order)
 
-    def relist(self) -> None:
-        self.lists = self.search.all(self.lists.k, self.forest.label)
+    def relist(self, ceiling: float) -> None:
+        """Search again for the points that are in doubt, or that soon would be."""
+        best, lists = np.full(self.components, ceiling), self.lists
+        self.look(self.everyone, best)
+        asked = self.doubtful(self.everyone, best * _FORESIGHT)
+        within = np.zeros(lists.n)
+        within[asked] = ceiling
+        if len(asked):
+            keep_longer(lists, self.search.all(lists.k, self.forest.label, within))
         self.forest.target[:] = self.everyone
 
 
-def spanning_merges(source: Source, all_ties: bool, job: Job) -> Floats:
+def spanning_merges(source: Source, all_ties: bool, job: Job, stop: Stop = NEVER) -> Floats:
+    """The edges of a minimum spanning tree; with `all_ties`, those of every one."""
     n = source.n
     require_memory(n * (32 * source.features + 250), f"Clustering {n:,} rows")
-    rounds, found, age = _Rounds(source, all_ties, job), [], 0
+    rounds, age = _Rounds(source, all_ties, stop.height, job), 0
+    found: list[Floats] = []
     while (before := rounds.components) > 1:
-        found.append(rounds.run())
+        ceiling = stop.ceiling(found)
+        found.append(rounds.run(ceiling))
         age += 1
+        if rounds.components == before and not rounds.in_doubt:
+            break
         if all_ties and age == 1 and 4 * (before - rounds.components) < before - 1:
             raise Fallback("more distances tie than a list holds")  # fresh lists proved little
         if rounds.components == before or age == _MOST_ROUNDS:
-            rounds.relist()
+            rounds.relist(ceiling)
             age = 0
-    edges = np.concatenate(found)
-    return prim_order(edges, n) if all_ties else edges
+    return np.concatenate(found)
+
+
+def in_scipy_order(source: Source, job: Job) -> Floats:
+    """SciPy's merges, as it finds them. A copy of a row hangs from the first, and needs no list."""
+    original = source.first_copies()
+    items, copies = split_copies(original)
+    if not len(copies):
+        return prim_order(spanning_merges(source, True, job), source.n)
+    own = source.pairs(original[copies], copies)
+    edges = np.column_stack((original[copies], copies, own))
+    if len(items) > 1:
+        between = name_items(spanning_merges(source.renumber(items)[0], True, job), items)
+        spread = np.zeros(source.n)
+        spread[original[copies]] = own
+        if (between[:, 2:] < spread[between[:, :2].astype(np.int64)]).any():
+            raise Fallback("rounding puts a row nearer to another than to its copy")
+        edges = np.concatenate((edges, between))
+    return prim_order(edges, source.n)
 
 
 @kernel

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..._distance.source import Source
 from ..._neighbors.search import Search
-from ..._runtime.arrays import Floats
+from ..._runtime.arrays import Floats, Ints
 from ..._runtime.job import SLICE, Job
 from ..._runtime.memory import available, require_memory
 from ..._runtime.unionfind import number_sets
@@ -21,6 +21,7 @@ from ..matrix.engine import ADVICE, matrix_merges
 from ..matrix.table import pool_size
 from ..merges import name_items
 from ..rules import WARD, Method
+from ..stop import NEVER, Stop
 from . import reciprocal
 from .clusters import Members
 from .reduction import cluster_lists, cluster_matrix
@@ -40,15 +41,25 @@ def _list_length(n: int) -> int:
 
 
 def _merge_from_lists(
-    source: Source, method: Method, sizes: Floats, margin: Margin, most: int, k: int, job: Job
-) -> tuple[Source, Members, reciprocal.Chain]:
+    source: Source,
+    method: Method,
+    sizes: Floats,
+    margin: Margin,
+    ceiling: float,
+    most: int,
+    k: int,
+    job: Job,
+) -> tuple[Source, Members, reciprocal.Chain, Ints]:
     """Merge until no more than `most` clusters survive, or lists prove too little.
 
-    The source that is returned has the items in the order of the members.
+    The source that is returned has the items in the order of the members. The last result is the
+    slots of the survivors, without those that are done.
     """
     n = source.n
     search, order = Search.of_source(source, k, job, patient=not watches_ties(margin))
-    source, lists, size = search.source, search.all(k), sizes[order]
+    # Stored items cannot be set aside one by one, so they need long lists to leave few survivors.
+    within = ceiling * (ceiling if method.as_squares else 1.0) if source.computed else math.inf
+    source, lists, size = search.source, search.all(k, within=within), sizes[order]
     if method.as_squares:
         np.sqrt(lists.value, out=lists.value)
         np.sqrt(lists.limit, out=lists.limit)
@@ -69,13 +80,23 @@ def _merge_from_lists(
     chain = reciprocal.new_chain(lists, search.exact and are_heights)
     steps = SLICE // (256 * ((source.features or 16) + 16)) + 1
     reciprocal.exhaust(members, lists, chain, margin, steps, job)
-    before, live = n, reciprocal.survivors(chain.parent)
+    before, live = n, reciprocal.survivors(chain, lists, ceiling)
     while source.computed and most < len(live) <= 0.9 * before:
-        fresh = cluster_lists(source, members, number_sets(chain.parent), live, k, job)
+        fresh = cluster_lists(source, members, _labels(chain, live), live, k, job)
         reciprocal.relist(lists, chain, live, fresh)
         reciprocal.exhaust(members, lists, chain, margin, steps * len(live) // n + 1, job)
-        before, live = len(live), reciprocal.survivors(chain.parent)
-    return source, members, chain
+        before, live = len(live), reciprocal.survivors(chain, lists, ceiling)
+    if not source.computed and len(live) > 1:
+        live = reciprocal.survivors(chain, lists)
+    return source, members, chain, live
+
+
+def _labels(chain: reciprocal.Chain, live: Ints) -> Ints:
+    """For each item, the place of its cluster in `live`, or -1."""
+    sets = number_sets(chain.parent)
+    place = np.full(len(sets), -1)
+    place[sets[live]] = np.arange(len(live))
+    return place[sets]
 
 
 def _require_room(n: int, survivors: int) -> None:
@@ -89,39 +110,41 @@ def _require_room(n: int, survivors: int) -> None:
     require_memory(size, purpose, math.isqrt(size // 8), ADVICE)
 
 
-def _refuse_early(source: Source, method: Method, job: Job) -> None:
+def _refuse_early(source: Source, method: Method, stop: Stop, job: Job) -> None:
     """If memory may run out, judge from a sample, before the long first pass."""
     n, k = source.n, _list_length(source.n)
     require_memory(20 * k * n, f"Clustering {n:,} rows")
-    if source.computed and n > 10 * _SAMPLE and 7 * n * n > available():
+    # A sample says nothing of how many clusters would be done at a given height.
+    if stop.height == math.inf and source.computed and n > 10 * _SAMPLE and 7 * n * n > available():
         sample = source.renumber(np.random.default_rng(0).choice(n, _SAMPLE, replace=False))[0]
         sizes, most = np.ones(_SAMPLE), _MOST_STORED * _SAMPLE // n
-        chain = _merge_from_lists(sample, method, sizes, IGNORE_TIES, most, k, job.inner())[2]
-        estimate = n * len(reciprocal.survivors(chain.parent)) // _SAMPLE
+        found = _merge_from_lists(
+            sample, method, sizes, IGNORE_TIES, math.inf, most, k, job.inner()
+        )
+        estimate = n * len(found[3]) // _SAMPLE
         _require_room(n, max(estimate, min(_MOST_STORED, n // 3)))
 
 
 def survivor_merges(
-    source: Source, method: Method, sizes: Floats, margin: Margin, job: Job
+    source: Source, method: Method, sizes: Floats, margin: Margin, job: Job, stop: Stop = NEVER
 ) -> Floats:
-    _refuse_early(source, method, job)
+    _refuse_early(source, method, stop, job)
     n, item = source.n, np.arange(source.n)
     found: list[Floats] = []
     while not found or source.n >= _MATRIX_BELOW:
         k = _list_length(source.n)
-        arranged, members, chain = _merge_from_lists(
-            source, method, sizes, margin, _MOST_STORED, k, job
+        arranged, members, chain, live = _merge_from_lists(
+            source, method, sizes, margin, stop.ceiling(found), _MOST_STORED, k, job
         )
-        live = reciprocal.survivors(chain.parent)
         if not source.computed and 4 * len(live) > 3 * source.n:
             break  # another matrix would cost more than it saves
         item = item[members.item]
         found.append(name_items(chain.merges[: chain.state[reciprocal.DONE]], item))
         item, sizes = item[live], members.size[live]
-        if len(live) == 1:
+        if len(live) <= 1:
             break
         _require_room(n, len(live))
-        source = cluster_matrix(arranged, members, number_sets(chain.parent), live, job)
+        source = cluster_matrix(arranged, members, _labels(chain, live), live, job)
         method = dataclasses.replace(method, as_squares=False)  # the matrix holds the roots
         del arranged, members
     if len(item) > 1:

@@ -39,6 +39,8 @@ class Metric(NamedTuple):
     euclidean: bool = False  # whether Ward, centroid and median linkage are defined under it
     has_centres: bool = False  # whether a cluster's mean row gives its sum of squares
     unit_free: bool = False  # whether it scales the columns itself
+    # The arguments that it otherwise estimates, which make parts of the rows agree with the whole.
+    estimate: Callable[[Floats], dict[str, Floats]] | None = None
 
     @property
     def of_amounts(self) -> bool:

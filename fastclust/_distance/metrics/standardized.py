@@ -12,7 +12,7 @@ from ..points import Points
 from ..scale import Extent, close_pair, extent_of, rescale, rescale_each, typical_row
 from ..tile import Tile, operands
 from ..views import PointsView
-from ..whitening import square_root, transform, whitening
+from ..whitening import inverse_covariance, square_root, transform, whitening
 from .differences import euclidean, shift_columns
 from .record import Metric, fold_alternately, formula, per_column
 
@@ -84,6 +84,7 @@ METRICS = (
         aliases="s se",
         extraarg="V",
         unit_free=True,
+        estimate=lambda rows: {"V": rows.var(axis=0, ddof=1)},
     ),
     Metric(
         "mahalanobis",
@@ -92,5 +93,6 @@ METRICS = (
         aliases="mah mahal",
         extraarg="VI",
         unit_free=True,
+        estimate=lambda rows: {"VI": inverse_covariance(rows)},
     ),
 )

@@ -1,0 +1,206 @@
+"""`cluster` and its result."""
+
+import functools
+import math
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._agglomerate.build import require_suited
+from .._agglomerate.plan import Ties
+from .._agglomerate.rules import MethodName, as_method
+from .._agglomerate.stop import Stop
+from .._distance.inputs import as_input, refuse_sparse
+from .._distance.metrics import MetricLike, as_metric, takes_categories
+from .._runtime.arrays import (
+    Floats,
+    IntArray,
+    Ints,
+    as_count,
+    as_floats,
+    require_table,
+)
+from .._runtime.job import Job
+from .._runtime.results import Names, Result, Table, names_of
+from .._runtime.unionfind import number_sets, unite_all
+from .medoids import find_medoids
+from .predict import nearest_clusters
+from .rows import Rows
+from .split import merges_below
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Clustering(Result):
+    """Flat clusters of n rows.
+
+    It refers to the input and holds no copy, so leave that unchanged while you need `medoids` or
+    `predict`.
+
+    Attributes
+    ----------
+    labels : ndarray of int64, shape (n,)
+        Each row's cluster, from 0, largest first; of equal sizes, the one whose first row comes
+        first. Rows of clusters under `min_size` have -1.
+    sizes : ndarray of int64
+        Each cluster's number of rows.
+    threshold : float or None
+        The height of the cut, if that was given.
+    row_names : tuple or None
+        The index of the table, if it was a pandas DataFrame.
+    column_names : tuple or None
+        The names of its columns, if it was a data frame.
+    """
+
+    labels: IntArray
+    sizes: IntArray
+    threshold: float | None
+    row_names: Names | None
+    column_names: Names | None
+    _rows: Rows
+    _merges: Floats
+    _workers: int | None
+
+    @functools.cached_property
+    def medoids(self) -> IntArray:
+        """For each cluster, the row of least summed distance to the rest; the first if some tie."""
+        return find_medoids(self._rows, self.labels, self.sizes, Job(self._workers))
+
+    def predict(self, X: ArrayLike, *, progress: bool = False) -> IntArray:
+        """Find the cluster that each new row is nearest to, under the same linkage.
+
+        Each row is judged alone, and changes no cluster. Clusters under `min_size` play no part.
+
+        Parameters
+        ----------
+        X : array-like, shape (m, d)
+            Observations with the same columns. If distances were clustered, the distances from
+            each new item to the n fitted ones.
+        progress : bool
+            Show a tqdm bar.
+
+        Returns
+        -------
+        ndarray of int64, shape (m,)
+            Labels; -1 where the nearest cluster is beyond `threshold`.
+
+        Examples
+        --------
+        >>> groups = cluster([[0], [1], [2], [9], [10]], threshold=3, method="average")
+        >>> groups.predict([[8], [1.5], [50]]).tolist()
+        [1, 0, -1]
+        """
+        rows = self._rows
+        if rows.stored:
+            refuse_sparse(X)
+        new = as_floats(X, "X", categories=takes_categories(rows.metric))
+        require_table(new, "X", 0)
+        if new.shape[1] != (width := rows.n if rows.stored else rows.array.shape[1]):
+            what = "a distance to each fitted item" if rows.stored else "as the fitted rows do"
+            raise ValueError(f"X must have {width} columns, {what}, not {new.shape[1]}.")
+        if not len(new):
+            return np.empty(0, np.int64)
+        within = math.inf if self.threshold is None else self.threshold
+        job = Job(self._workers, progress)
+        return nearest_clusters(rows, self.labels, self._merges, new, within, job)
+
+    def table(self) -> Table:
+        """The size of each cluster.
+
+        Returns
+        -------
+        Table
+            One row for each cluster.
+
+        Examples
+        --------
+        >>> cluster([[0], [1], [9]], k=2).table().columns["size"].tolist()
+        [2, 1]
+        """
+        title = f"{len(self.sizes):,} clusters of {len(self.labels):,} rows"
+        if left := len(self.labels) - self.sizes.sum():
+            title += f", of which {left:,} are in none"
+        return Table(title, "cluster", range(len(self.sizes)), {"size": self.sizes})
+
+
+def cluster(
+    y: ArrayLike,
+    *,
+    k: int | None = None,
+    threshold: float | None = None,
+    method: MethodName | None = None,
+    metric: MetricLike = "euclidean",
+    min_size: int = 1,
+    ties: Ties = "any",
+    beta: float = -0.25,
+    workers: int | None = None,
+    progress: bool = False,
+    client: Any = None,
+) -> Clustering:
+    """Cluster hierarchically as far as a cut, and return the flat clusters.
+
+    They are those of `cutree(linkage(...), k)` or `cutree(linkage(...), h=threshold)`. A low
+    threshold takes far less time and memory than the tree.
+
+    Parameters
+    ----------
+    y : array-like
+        As for `linkage`. A float32 or float16 array may be memory-mapped.
+    k : int, optional
+        The number of clusters, before any are dropped for their size.
+    threshold : float, optional
+        Make the merges at this height or below. Give either this or `k`.
+    method : str, optional
+        As for `linkage`. By default ward under Euclidean distance, and otherwise average.
+    metric : str or callable
+        As for `linkage`.
+    min_size : int
+        Rows of smaller clusters get the label -1.
+    ties, beta, workers, progress, client
+        As for `linkage`. With ties="scipy", up to 20,000 rows, the whole tree is built.
+
+    Returns
+    -------
+    Clustering
+        With `labels`, `sizes`, `medoids` and `predict`.
+
+    Examples
+    --------
+    >>> groups = cluster([[9], [0], [1], [2], [10], [30]], threshold=3, min_size=2)
+    >>> groups.labels.tolist(), groups.sizes.tolist(), groups.medoids.tolist()
+    ([1, 0, 0, 0, 1, -1], [3, 2], [2, 0])
+    """
+    if (k is None) == (threshold is None):
+        raise ValueError("Give either k or threshold.")
+    if k is None and not (isinstance(threshold, Real) and float(threshold) >= 0):
+        raise ValueError(f"threshold must be a number, at least 0, not {threshold!r}.")
+    min_size, job = as_count(min_size, "min_size", 1), Job(workers, progress, client)
+    array, metric = as_input(y, metric, in_place=True)
+    if method is None:
+        method = "ward" if as_metric(metric).euclidean else "average"
+    rows = Rows(array, metric, as_method(method, beta))
+    require_suited(method, rows.method, metric)
+    if threshold is None:
+        stop = Stop(merges=rows.n - as_count(k, "k", 1, rows.n))
+    else:
+        stop = Stop(threshold := float(threshold))
+    merges = merges_below(rows, stop, ties, job)
+    labels, sizes = _largest_first(sets_of(merges, rows.n), min_size)
+    return Clustering(labels, sizes, threshold, *names_of(y), rows, merges, workers)
+
+
+def sets_of(merges: Floats, n: int) -> Ints:
+    """Each item's cluster after these merges, from 0 by first appearance."""
+    parent = np.arange(n)
+    unite_all(parent, merges[:, 0].astype(np.int64), merges[:, 1].astype(np.int64))
+    return number_sets(parent)
+
+
+def _largest_first(sets: Ints, min_size: int) -> tuple[Ints, Ints]:
+    sizes = np.bincount(sets)
+    order = (-sizes).argsort(kind="stable")[: np.count_nonzero(sizes >= min_size)]
+    rank = np.full(len(sizes), -1)
+    rank[order] = np.arange(len(order))
+    return rank[sets], sizes[order]

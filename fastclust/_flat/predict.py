@@ -1,0 +1,150 @@
+"""The cluster that each new row is nearest to, by the linkage's own distance."""
+
+import contextlib
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from .._agglomerate.plan import has_centres
+from .._agglomerate.rules import MEAN, NEAREST, WARD, Rule, update
+from .._distance.metrics import prepare
+from .._distance.scale import fit_range, just_above, restore
+from .._neighbors.centres import Centres, Unit
+from .._neighbors.search import Search
+from .._runtime.arrays import Floats, Ints, read_only
+from .._runtime.errors import DataError, Fallback, Row
+from .._runtime.jit import kernel
+from .._runtime.job import SLICE, Job, Span, spans
+from .._runtime.memory import require_memory
+from .._runtime.simd import LANES, load, maximum, store
+from .._runtime.unionfind import find
+from .centres import means_of
+from .rows import Rows, batches, in_space
+
+_BATCH = 512  # fitted rows that are converted together
+# With fewer new rows than this, their distances to all rows cost less than preparing a search.
+_SEARCH_FROM = 200
+
+
+def nearest_clusters(
+    rows: Rows, labels: Ints, merges: Floats, new: Floats, within: float, job: Job
+) -> Ints:
+    """`merges` are those that made the clusters. Beyond the height `within`, the answer is -1."""
+    method, found = rows.method, None
+    if not rows.stored and not callable(rows.metric):
+        source = rows.source_of(new)  # by themselves, so that an error names one of these rows
+    if labels.max() < 0:
+        return np.full(len(new), -1)
+    by_centres = method.by_size and has_centres(rows.geometry, method)
+    if rows.geometry and len(new) >= _SEARCH_FROM and (by_centres or method.definition == NEAREST):
+        with contextlib.suppress(Fallback):
+            found = _by_search(rows, labels, in_space(source), within, job)
+    cluster, height = found or _by_recurrence(rows, labels, merges, new, job)
+    return np.where(height <= within, cluster, -1)
+
+
+def _by_search(
+    rows: Rows, labels: Ints, new: Centres, within: float, job: Job
+) -> tuple[Ints, Floats]:
+    """Search among the clusters' centres, or for single linkage among their rows."""
+    definition, parts = rows.method.definition, batches(labels, _BATCH)
+    kept = np.concatenate(parts)
+    owner = labels[kept] if definition == NEAREST else np.arange(labels.max() + 1)
+    place = np.empty(rows.n, np.int64)
+    place[kept] = np.arange(len(kept)) if definition == NEAREST else labels[kept]
+    m, (count, d) = len(owner), new.position.shape
+    require_memory(8 * (m + count) * d, f"The centres of {m:,} clusters")
+    centres = Centres(
+        np.empty((m + count, d)),
+        np.zeros(m + count),
+        np.full(m + count, 0.5),
+        Unit(new.unit.squared),
+    )
+    centres.position[m:] = new.position
+
+    def describe(items: Ints) -> None:
+        position, some = rows.take(items).position, slice(place[items[0]], place[items[-1]] + 1)
+        if some.stop - some.start == len(items):
+            centres.position[some] = position
+            return
+        means = means_of(position, labels[items])
+        centres.position[some] = means.position
+        if definition == WARD:
+            centres.inverse_mass[some] /= means.sizes
+        elif definition == MEAN:
+            centres.variance[some] = np.add.reduceat(means.squares, means.starts) / means.sizes
+
+    job.map("centres", describe, parts)
+    search = Search(centres, job)
+    order = search.arrange(LANES)
+    is_new = order >= m
+    lists = search.all(LANES, is_new.astype(np.int64), np.where(is_new, just_above(within), 0.0))
+    value = lists.value.reshape(-1, LANES)[is_new]
+    other = order[lists.neighbor.reshape(-1, LANES)[is_new]]
+    tied = np.where(value == value[:, :1], owner.take(other, mode="clip"), m)
+    back = order[is_new].argsort()
+    return tied.min(axis=1)[back], value[back, 0]
+
+
+@kernel
+def _carry(rule: Rule, merges: Floats, parent: Ints, size: Floats, distances: Floats) -> None:
+    """Update the distances from each item to some new rows through all the merges."""
+    for step in range(len(merges)):
+        a, b = find(parent, int(merges[step, 0])), find(parent, int(merges[step, 1]))
+        a, b = min(a, b), max(a, b)
+        for c in range(0, distances.shape[1], LANES):
+            x, y = load(distances[a], c), load(distances[b], c)
+            # A new row can lie so far inside a cluster that a square comes out below 0.
+            joined = update(rule, x, y, merges[step, 2], size[a], size[b], 1.0)
+            store(distances[a], c, maximum(joined, 0.0))
+        parent[b], size[a] = a, size[a] + size[b]
+
+
+def _by_recurrence(
+    rows: Rows, labels: Ints, merges: Floats, new: Floats, job: Job
+) -> tuple[Ints, Floats]:
+    """Take the distances to all fitted rows, and apply each merge's Lance-Williams update."""
+    n, method = rows.n, rows.method
+    measure, exponent = _distances_to(rows, new)
+    merges = merges.copy()
+    merges[:, 2] = np.ldexp(merges[:, 2], -exponent) ** (0.5 if method.as_squares else 1)
+    values, firsts = np.unique(labels, return_index=True)
+    firsts = firsts[values >= 0]
+
+    def nearest(span: Span) -> tuple[Ints, Floats]:
+        count, block = span[1] - span[0], measure(span)
+        for i, j in np.argwhere(~((block >= 0) & (block < math.inf)))[:1]:
+            template = "The distance from new row {} to fitted row {} is {}."
+            raise DataError(template, Row(span[0] + i), j, block[i, j])
+        distances = np.zeros((n, -(-count // LANES) * LANES))
+        distances[:, :count] = np.sqrt(block.T) if method.as_squares else block.T
+        _carry(method.rule, merges, np.arange(n), np.ones(n), distances)
+        heights = distances[firsts, :count]
+        return heights.argmin(axis=0), heights.min(axis=0) ** (2 if method.as_squares else 1)
+
+    step = min(max(SLICE // 8 // n // LANES, 1), 16) * LANES
+    cluster, height = map(
+        np.concatenate, zip(*job.map("predicting", nearest, spans(len(new), step)))
+    )
+    restore(height, exponent)
+    return cluster, height
+
+
+def _distances_to(rows: Rows, new: Floats) -> tuple[Callable[[Span], Floats], int]:
+    """A function that gives some new rows' distances to all fitted rows, and their exponent."""
+    if rows.stored:
+        least = new.min(where=new > 0, initial=1.0)
+        ends = (math.frexp(end)[1] for end in (least, new.max()))
+        exponent = fit_range(*ends, rows.n, 2 if rows.method.geometric else 1)[0]
+        return lambda span: np.ldexp(new[slice(*span)], -exponent), exponent
+    if callable(rows.metric):
+        each = list(rows.array.astype(np.float64))  # the function may write to its arguments
+        return lambda span: np.array(
+            [[rows.metric(row, other) for other in each] for row in new[slice(*span)].copy()]
+        ), 0
+    require_memory(32 * (rows.array.size + new.size), f"Predicting from {rows.n:,} rows")
+    both = read_only(np.concatenate((rows.array, new), dtype=np.float64))
+    points = prepare(both, rows.metric, rows.options, 2 if rows.method.geometric else 1)
+    block = points.rectangle(np.arange(points.n))
+    return lambda span: block((rows.n + span[0], rows.n + span[1]), rows.n), points.exponent

@@ -1,0 +1,86 @@
+"""The input of `cluster`, which is converted to float64 only a part at a time."""
+
+import functools
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from .._agglomerate.build import source_for
+from .._agglomerate.plan import MATRIX_BELOW
+from .._agglomerate.rules import Method
+from .._distance.inputs import count_items
+from .._distance.metrics import as_metric
+from .._distance.source import Geometry, Source
+from .._neighbors.centres import Centres, Unit, as_centres
+from .._runtime.arrays import Floats, Ints, as_floats
+from .._runtime.errors import DataError, Fallback
+from .._runtime.job import Job
+
+
+class Rows:
+    """`array` and `metric` are what `as_input` returned."""
+
+    def __init__(self, array: Floats, metric: Any, method: Method) -> None:
+        self.array, self.metric, self.method = array, metric, method
+        self.n, self.stored = count_items(array), metric == "precomputed"
+
+    @functools.cached_property
+    def options(self) -> dict[str, Floats]:
+        estimate = as_metric(self.metric).estimate
+        return estimate(as_floats(self.array, "y")) if estimate else {}
+
+    @functools.cached_property
+    def geometry(self) -> Geometry | None:
+        """That of every part, if they all have the same space."""
+        if self.stored or callable(self.metric) or as_metric(self.metric).estimate:
+            return None
+        return self.part(np.arange(1)).geometry
+
+    def whole(self, job: Job) -> Source:
+        array = self.array if self.stored else as_floats(self.array, "y")
+        return source_for(self.method, array, self.metric, job)
+
+    def source_of(self, table: Floats) -> Source:
+        """Any observations, under the same metric."""
+        return source_for(self.method, as_floats(table, "y"), self.metric, Job(1), self.options)
+
+    def part(self, items: Ints) -> Source:
+        try:
+            return self.source_of(self.array[items])
+        except DataError as error:
+            raise error.among(items) from None
+
+    def take(self, items: Ints) -> Centres:
+        return in_space(self.part(items))
+
+
+def in_space(source: Source) -> Centres:
+    if source.exponent:
+        raise Fallback("the rows need rescaling, which must be the same for all")
+    position, error = source.embedding()
+    unit = Unit(source.geometry is Geometry.GAPS, error)
+    return as_centres(np.require(position, requirements="W"), unit)
+
+
+def batches(labels: Ints, rows: int) -> list[Ints]:
+    """The items that have a label from 0 up, in order of it, in runs of about this many.
+
+    No run ends inside a label, and a label with more items has a run to itself.
+    """
+    order = labels.argsort(kind="stable")[np.count_nonzero(labels < 0) :]
+    ordered = labels[order]
+    marks = ordered[::rows]
+    large = marks[np.bincount(ordered)[marks] > rows]
+    bounds = np.unique(ordered.searchsorted(np.concatenate((marks, large + 1))))
+    return [order[a:b] for a, b in pairwise([*bounds[bounds < len(order)], len(order)])]
+
+
+def map_parts(
+    stage: str, function: Callable[[Ints, Job], Floats], parts: list[Ints], job: Job
+) -> list[Floats]:
+    """Call function(items, job) on each part. Small ones get a thread, and large ones all."""
+    small, inner = [at for at, items in enumerate(parts) if len(items) < MATRIX_BELOW], job.inner()
+    done = dict(zip(small, job.map(stage, lambda at: function(parts[at], inner), small)))
+    return [done[at] if at in done else function(items, job) for at, items in enumerate(parts)]

@@ -1,0 +1,72 @@
+"""The merges below a cut, found separately in sets of rows that no such merge can join.
+
+Under a reducible rule, two clusters are no nearer than their nearest two members. So merges up to
+a height stay inside the connected components of the pairs within that height.
+"""
+
+import logging
+from typing import NamedTuple
+
+import numpy as np
+
+from .._agglomerate.build import ordered_merges
+from .._agglomerate.merges import name_items
+from .._agglomerate.plan import Ties, splits_first
+from .._agglomerate.stop import Stop
+from .._neighbors.cells import evenly
+from .._neighbors.centres import Centres, to_score
+from .._neighbors.components import separate
+from .._runtime.arrays import Floats, Ints
+from .._runtime.errors import Fallback
+from .._runtime.job import Job
+from .rows import Rows, batches, map_parts
+
+_log = logging.getLogger("fastclust")
+
+_BATCH = 96  # rows of small components that go to an engine together
+# One row in this many shows whether there is anything to split. Among embeddings, where a third of
+# those rows form one set, so do nine tenths of all.
+_SAMPLED = 16
+_SELF_DISTANCE = 2.0**-51  # the most that rounding makes of a row's cosine distance to its copy
+
+
+class _Sample(NamedTuple):
+    rows: Rows
+    items: Ints
+
+    @property
+    def n(self) -> int:
+        return len(self.items)
+
+    def take(self, order: Ints) -> Centres:
+        return self.rows.take(self.items[order])
+
+
+def merges_below(rows: Rows, stop: Stop, ties: Ties, job: Job) -> Floats:
+    """Each merge comes after those of its parts."""
+    if not rows.stored and splits_first(rows.array.shape, rows.geometry, rows.method, ties, stop):
+        _log.debug("Running the %s engine: %s.", "split", "merges stay within sets of near rows")
+        try:
+            return _by_components(rows, stop, job)
+        except Fallback as reason:
+            _log.debug("The %s engine gave up: %s.", "split", str(reason))
+    return ordered_merges(rows.whole(job), rows.method, ties, job, stop=stop)[0]
+
+
+def _by_components(rows: Rows, stop: Stop, job: Job) -> Floats:
+    unit = rows.take(np.arange(1)).unit
+    score = to_score(unit, stop.height)
+    sample = _Sample(rows, evenly(rows.n, rows.n // _SAMPLED + 2))
+    if 3 * np.bincount(separate(sample, score, job.inner())).max() > sample.n:
+        raise Fallback("one set would hold nearly all the rows")
+    label = separate(rows, score, job)
+    label[np.bincount(label)[label] == 1] = -1
+    if unit.error:  # the matrix engine does not know copies for what they are
+        stop = stop._replace(height=max(stop.height, _SELF_DISTANCE))
+
+    def merge(items: Ints, job: Job) -> Floats:
+        merges = ordered_merges(rows.part(items), rows.method, "any", job, stop=stop)[0]
+        return name_items(merges, items)
+
+    found = map_parts("small sets", merge, batches(label, _BATCH), job)
+    return np.concatenate([np.empty((0, 3)), *found])
