@@ -3,7 +3,6 @@ from . import distance as distance
 from . import estimators as estimators
 from . import plot as plot
 from . import reference as reference
-from ._agglomerate.linkage import fclusterdata as fclusterdata
 from ._agglomerate.linkage import hclust as hclust
 from ._agglomerate.linkage import linkage as linkage
 from ._agglomerate.linkage import linkage_vector as linkage_vector
@@ -33,6 +32,7 @@ from ._distance.lookalikes import ClusterWarning as ClusterWarning
 from ._distance.pdist import pdist as pdist
 from ._distance.squareform import squareform as squareform
 from ._flat.cluster import cluster as cluster
+from ._flat.fclusterdata import fclusterdata as fclusterdata
 from ._kmeans import kmeans as kmeans
 from ._patch import patch_scipy as patch_scipy
 from ._pca.columns import mahalanobis_outliers as mahalanobis_outliers

@@ -51,6 +51,18 @@ def _large(metric: str, rng: np.random.Generator) -> None:
             fastclust.linkage(y, method, metric)
 
 
+def _flat(rng: np.random.Generator) -> None:
+    """Embeddings with repeated rows, few columns with them, and the ways to use flat clusters."""
+    for X in (rng.normal(size=(3000, d)).astype(np.float32) for d in (3, 48)):
+        X = X[rng.integers(len(X), size=len(X))]
+        for metric in "euclidean", "cosine":
+            for method in "single", "complete", None:
+                groups = fastclust.cluster(X, threshold=0.1, method=method, metric=metric)
+                groups.predict(X[groups.medoids][:300])
+            fastclust.linkage(X, "single", metric)
+            fastclust.linkage(X, "average" if metric == "cosine" else "ward", metric)
+
+
 def _graphs(X: Any) -> None:
     from .estimators import AgglomerativeClustering
 
@@ -66,6 +78,7 @@ def _steps(metrics: Sequence[str]) -> Iterator[tuple[str, Callable[[], object]]]
     yield "cutting, judging and comparing", partial(_tree_functions, X)
     for metric in dict.fromkeys(["euclidean", "precomputed", "cosine", *map(canonical, metrics)]):
         yield f"large trees, {metric}", partial(_large, metric, rng)
+    yield "flat clusters and repeated rows", partial(_flat, rng)
     yield "tied trees on two threads", lambda: fastclust.average(rng.integers(1, 4, (5000, 4)))
     yield "very large trees", lambda: fastclust.single(rng.random((100_001, 2)))
     if importlib.util.find_spec("sklearn"):

@@ -16,6 +16,7 @@ for rows in X[:70], X:
     fastclust.silhouette(rows, fastclust.cutree(Z, 3))
     fastclust.cophenetic_correlation(Z, rows)
     fastclust.linkage(rows, "average", "cosine")
+    fastclust.cluster(rows, threshold=0.2, metric="cosine").predict(X)
     fastclust.kmeans(fastclust.pca(rows).scores, 3)
 """
 

@@ -1,20 +1,17 @@
 """`linkage` and the other public ways to build an agglomerative tree."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from .._distance.inputs import as_distances, as_input, count_items
-from .._distance.metrics import MetricLike, as_metric, by_column_name, canonical, takes_categories
-from .._runtime.arrays import FloatArray, Floats, as_floats, require_finite, require_table
+from .._distance.inputs import as_input, as_rows, count_items
+from .._distance.metrics import MetricLike, as_metric, by_column_name, canonical
+from .._runtime.arrays import FloatArray, require_finite, require_table
 from .._runtime.job import Job
 from .build import build_tree, require_suited
 from .plan import Ties
 from .rules import MethodName, as_method
-
-if TYPE_CHECKING:
-    from .._tree.flat import Criterion
 
 
 def linkage(
@@ -71,7 +68,7 @@ def linkage(
     [[0.0, 1.0, 1.0, 2.0], [2.0, 3.0, 4.5, 3.0]]
     """
     record = as_method(method, beta)
-    array, metric = as_input(y, metric)
+    array, metric = as_input(y, metric, not optimal_ordering)
     require_suited(method, record, metric)
     job = Job(workers, progress, client)
     if not optimal_ordering:
@@ -80,11 +77,6 @@ def linkage(
 
     require_room_to_order(count_items(array), metric)  # it needs more than the tree does
     return order_leaves(build_tree(array, metric, record, job, ties), array, metric, job)
-
-
-def _as_rows(X: Any, metric: MetricLike) -> Floats:
-    X = as_distances(X) if metric == "precomputed" else X
-    return as_floats(X, "X", categories=takes_categories(metric))
 
 
 def linkage_vector(
@@ -122,7 +114,7 @@ def linkage_vector(
     [[0.0, 1.0, 7.0, 2.0]]
     """
     record, metric = as_method(method), canonical(metric)
-    array = _as_rows(X, metric)
+    array = as_rows(X, metric)
     require_table(array, "X", 1)
     require_suited(method, record, metric)
     options = {}
@@ -172,43 +164,3 @@ def hclust(
     """
     record = as_method(method).as_in_r()
     return build_tree(*as_input(d, "precomputed"), record, Job(workers, progress))
-
-
-def fclusterdata(
-    X: ArrayLike,
-    t: float,
-    criterion: "Criterion" = "inconsistent",
-    metric: MetricLike = "euclidean",
-    depth: int = 2,
-    method: MethodName = "single",
-    R: ArrayLike | None = None,
-) -> NDArray[np.int32]:
-    """Cluster observations with `linkage`, then cut the tree with `fcluster`.
-
-    Parameters
-    ----------
-    X : array-like, shape (n, d)
-        Observations.
-    t, criterion, depth, R
-        As for `fcluster`.
-    metric, method
-        As for `linkage`, but any method goes with any metric, as in SciPy.
-
-    Returns
-    -------
-    ndarray, shape (n,)
-        Each row's cluster, from 1.
-
-    Examples
-    --------
-    >>> fclusterdata([[0], [1], [9]], 2, "maxclust").tolist()
-    [1, 1, 2]
-    """
-    from .._tree.flat import fcluster
-
-    rows = _as_rows(X, metric)
-    if rows.ndim != 2:
-        raise TypeError("The observation matrix X must be an n by m array.")
-    require_table(rows, "X", 2)
-    Z = build_tree(*as_input(rows, metric), as_method(method), Job())
-    return fcluster(Z, t, criterion, depth, R)  # type: ignore[arg-type]

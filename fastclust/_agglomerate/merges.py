@@ -9,7 +9,7 @@ from .._runtime.arrays import Floats, Ints
 from .._runtime.jit import compile_quickly, helper, kernel
 from .._runtime.rows import take_rows
 from .._runtime.simd import prefetch
-from .._runtime.unionfind import find
+from .._runtime.unionfind import find, number_sets, unite_all
 
 
 @helper
@@ -46,6 +46,13 @@ def sort_by_height(merges: Floats) -> Floats:
         if (ordered[1:, 2] > ordered[:-1, 2]).all():
             return ordered
     return merges.take(heights.argsort(kind="stable"), axis=0)
+
+
+def number_joined(merges: Floats, n: int) -> Ints:
+    """Each item's cluster after these merges, from 0 by first appearance."""
+    parent = np.arange(n)
+    unite_all(parent, merges[:, 0].astype(np.int64), merges[:, 1].astype(np.int64))
+    return number_sets(parent)
 
 
 def to_linkage(merges: Floats, keep_sides: bool = False) -> Floats:

@@ -9,9 +9,11 @@ break ties:
   If they are to give SciPy's tree, they raise `Fallback` where that order could matter: on tied or
   nearly tied distances and on several repeated rows ("spanning" only on more ties than a list
   holds), and where rounding leaves their lists too loose to be quick. Otherwise they never give up.
-- "chain" merges from lists in SciPy's own order, which costs more searches. It follows SciPy through
-  repeated rows, and gives up on other ties.
+- "chain" merges from lists in SciPy's own order, which costs more searches. It follows SciPy
+  through repeated rows, and gives up on other ties.
 - "graph" merges only along given edges.
+
+`cluster` may first "split" the rows into sets that no merge below its threshold can join.
 
 To see the choice, and any fallback, set the logger "fastclust" to DEBUG.
 """
@@ -31,8 +33,7 @@ SCIPY_TIES_UP_TO = 20_000
 # Rows. For average linkage the matrix engine is 3 times as fast as lists at 1,000 rows, and about
 # level from 2,000 to 4,000. It also compiles in half the time.
 MATRIX_BELOW = 2_000
-SPLIT_FROM = 2_000
-SELDOM_PRUNES = 24
+_SPLIT_ABOVE = 24  # columns; with no more, the neighbour search may find a kd-tree quicker
 
 
 class Step(NamedTuple):
@@ -62,13 +63,10 @@ def plan(source: Source, method: Method, ties: Ties, along_edges: bool = False) 
         return (Step("matrix", "merges must come in order, and there are no centres", True),)
     if ties == "any" or source.n > SCIPY_TIES_UP_TO:
         return (first,)
-    first, last = (
-        first._replace(scipy_ties=True),
-        Step("matrix", "it takes SciPy's own steps", True),
-    )
+    steps = [first._replace(scipy_ties=True)]
     if first.engine == "geometric" and method.reducible:
-        return first, Step("chain", "it takes SciPy's steps through repeated rows", True), last
-    return first, last
+        steps.append(Step("chain", "it takes SciPy's steps through repeated rows", True))
+    return *steps, Step("matrix", "it takes SciPy's own steps", True)
 
 
 def splits_first(
@@ -76,13 +74,12 @@ def splits_first(
 ) -> bool:
     """Whether `cluster` first splits observations of this shape into sets, each with its own plan.
 
-    That pass needs no float64 copy of the rows. With few columns a copy is small, and a kd-tree
-    beats any pass over all pairs.
+    That takes one pass over all pairs, and no float64 copy of the rows.
     """
     n, features = shape
     any_ties = ties == "any" or n > SCIPY_TIES_UP_TO
     applies = geometry is not None and method.reducible and stop.height < math.inf and any_ties
-    return applies and n >= SPLIT_FROM and features > SELDOM_PRUNES
+    return applies and n >= MATRIX_BELOW and features > _SPLIT_ABOVE
 
 
 def has_centres(geometry: Geometry | None, method: Method) -> bool:

@@ -16,7 +16,7 @@ class Stop(NamedTuple):
     merges: float = math.inf
 
     def ceiling(self, found: list[Floats]) -> float:
-        """No wanted merge of a reducible rule is higher, given that these merges are in the tree."""
+        """Under a reducible rule, no wanted merge is higher, if these are in the tree."""
         if sum(map(len, found)) < self.merges:
             return self.height
         heights, last = np.concatenate([merges[:, 2] for merges in found]), int(self.merges) - 1

@@ -18,11 +18,11 @@ from .source import Source
 def as_input(y: Any, metric: Any, in_place: bool = False) -> tuple[Floats, Any]:
     """The array and the canonical metric, which is "precomputed" for any kind of distances.
 
-    With `in_place`, a NumPy table of floats stays as it is, for a caller that converts it in parts.
+    With `in_place`, a float32 or float16 table stays as it is, until `to_source` needs it.
     """
     if metric == "precomputed" or getattr(y, "ndim", None) == 1:
         array = as_floats(as_distances(y), "y", keep_float32=getattr(y, "size", 0) > SLICE)
-    elif in_place and type(y) in (np.ndarray, np.memmap) and y.dtype.kind == "f":
+    elif in_place and type(y) in (np.ndarray, np.memmap) and y.dtype.char in "ef":
         array = np.asarray(y)
     else:
         array = as_floats(y, "y", categories=takes_categories(metric))
@@ -62,6 +62,12 @@ def as_distances(y: Any) -> Any:
     return matched if np.abs(as_floats(matched, "y").diagonal()).max() < diagonal.max() else y
 
 
+def as_rows(X: Any, metric: Any) -> Floats:
+    """For the functions that take only a table, and check its shape in their own words."""
+    X = as_distances(X) if metric == "precomputed" else X
+    return as_floats(X, "X", categories=takes_categories(metric))
+
+
 def count_items(array: Floats) -> int:
     return rows_of_condensed(len(array)) if array.ndim == 1 else len(array)
 
@@ -70,6 +76,8 @@ def to_source(
     array: Floats, metric: Any, job: Job, options: dict[str, Any] | None = None, power: int = 1
 ) -> Source:
     """The source for what `as_input` returned, scaled so that it can be raised to `power`."""
+    if array.itemsize < 8 and metric != "precomputed":
+        array = as_floats(array, "y")
     if callable(metric):
         array, metric = read_only(call_on_pairs(array, metric, options or {}, job)), "precomputed"
     if metric == "precomputed":

@@ -43,6 +43,11 @@ class Points(Source):
                 self._view = self.formula(self.rows, pack(self.rows), *fields)
         return self._view
 
+    @property
+    def pair_view(self) -> PointsView:
+        fields = self.features, self.weights, self.constant
+        return self.formula(self.rows, np.empty((0, 0, 0)), *fields)
+
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker makes the panels sooner than it could receive them."""
         return Points, (self.formula, self.rows, self.weights, self.constant, self.exponent)
@@ -107,8 +112,15 @@ class Points(Source):
     def stored(self, job: Job) -> Source:
         return Stored(read_only(self.condense(job)), condensed_starts(self.n), self.exponent)
 
-    def embedding(self) -> tuple[Floats, float]:
-        return self.formula.embed(self.rows) if self.formula.embed else (self.rows, 0.0)
+    def embedding(self, items: Ints | None = None) -> tuple[Floats, float]:
+        if not self.formula.embed:
+            return self.rows if items is None else take_rows(self.rows, items), 0.0
+        if items is None:
+            return self.formula.embed(self.rows)
+        position = np.empty((len(items), self.features))
+        for a, b in spans(len(items), (1 << 16) // self.features):  # so as to need no second copy
+            position[a:b], error = self.formula.embed(self.rows[items[a:b]])
+        return position, error
 
     def first_copies(self) -> Ints:
         return first_copies(self.rows) if self.formula.zero_on_copies else super().first_copies()

@@ -51,6 +51,11 @@ class Source(ABC):
     def view(self) -> View:
         """What to pass to a kernel."""
 
+    @property
+    def pair_view(self) -> View:
+        """For a kernel that reads one distance at a time. It may need less memory."""
+        return self.view
+
     @abstractmethod
     def renumber(self, order: Ints) -> tuple["Source", Ints]:
         """A source in which these items are quick to read in turn, and their numbers in it.
@@ -81,8 +86,11 @@ class Source(ABC):
     def stored(self, job: Job) -> "Source":
         """The same distances, in memory."""
 
-    def embedding(self) -> tuple[Floats, float]:
-        """Given a geometry: the points in its space, and the error in their squared gaps."""
+    def embedding(self, items: Ints | None = None) -> tuple[Floats, float]:
+        """Given a geometry: the points in its space, and the error in their squared gaps.
+
+        The points of some `items` come in a new array, which the caller may change.
+        """
         raise NotImplementedError
 
     def first_copies(self) -> Ints:
@@ -93,7 +101,7 @@ class Source(ABC):
         """The distance of each item of `first` to that of `second`."""
         out = np.empty(len(first))
         for a, b in spans(len(out), SLICE // (self.features + 16)):
-            measure_pairs(self.view, first[a:b], second[a:b], out[a:b])
+            measure_pairs(self.pair_view, first[a:b], second[a:b], out[a:b])
         return out
 
     def fused(self) -> "Source":

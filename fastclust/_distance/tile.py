@@ -5,6 +5,7 @@ A tile is a tuple (i, others, j). `i` is one row number or a tuple of them. `oth
 panels, and then all points of panel `j` are taken, or plain rows, and then row `j` is.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -38,9 +39,9 @@ def pack(rows: Floats) -> Floats:
     return panels
 
 
-def aligned_zeros(shape: tuple[int, int, int], dtype: Any) -> Floats:
+def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Floats:
     """Zeros that start on a cache line, so that no vector straddles two."""
-    size = shape[0] * shape[1] * shape[2]
+    size = math.prod(shape)
     if size < 4096:  # finding the address would cost more than it saves
         return np.zeros(shape, dtype)
     flat = np.zeros(size + 2 * LANES, dtype)

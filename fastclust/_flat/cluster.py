@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._agglomerate.build import require_suited
+from .._agglomerate.merges import number_joined
 from .._agglomerate.plan import Ties
 from .._agglomerate.rules import MethodName, as_method
 from .._agglomerate.stop import Stop
@@ -24,8 +25,8 @@ from .._runtime.arrays import (
     require_table,
 )
 from .._runtime.job import Job
+from .._runtime.labels import with_columns
 from .._runtime.results import Names, Result, Table, names_of
-from .._runtime.unionfind import number_sets, unite_all
 from .medoids import find_medoids
 from .predict import nearest_clusters
 from .rows import Rows
@@ -76,8 +77,8 @@ class Clustering(Result):
         Parameters
         ----------
         X : array-like, shape (m, d)
-            Observations with the same columns. If distances were clustered, the distances from
-            each new item to the n fitted ones.
+            Observations with the same columns; a frame's are matched by name. If distances were
+            clustered, the distances from each new item to the n fitted ones.
         progress : bool
             Show a tqdm bar.
 
@@ -95,6 +96,7 @@ class Clustering(Result):
         rows = self._rows
         if rows.stored:
             refuse_sparse(X)
+        X = with_columns(X, self.row_names if rows.stored else self.column_names)
         new = as_floats(X, "X", categories=takes_categories(rows.metric))
         require_table(new, "X", 0)
         if new.shape[1] != (width := rows.n if rows.stored else rows.array.shape[1]):
@@ -187,15 +189,8 @@ def cluster(
     else:
         stop = Stop(threshold := float(threshold))
     merges = merges_below(rows, stop, ties, job)
-    labels, sizes = _largest_first(sets_of(merges, rows.n), min_size)
+    labels, sizes = _largest_first(number_joined(merges, rows.n), min_size)
     return Clustering(labels, sizes, threshold, *names_of(y), rows, merges, workers)
-
-
-def sets_of(merges: Floats, n: int) -> Ints:
-    """Each item's cluster after these merges, from 0 by first appearance."""
-    parent = np.arange(n)
-    unite_all(parent, merges[:, 0].astype(np.int64), merges[:, 1].astype(np.int64))
-    return number_sets(parent)
 
 
 def _largest_first(sets: Ints, min_size: int) -> tuple[Ints, Ints]:

@@ -8,11 +8,12 @@ import numpy as np
 
 from .._agglomerate.plan import has_centres
 from .._agglomerate.rules import MEAN, NEAREST, WARD, Rule, update
+from .._distance.checks import NOISE
 from .._distance.metrics import prepare
 from .._distance.scale import fit_range, just_above, restore
 from .._neighbors.centres import Centres, Unit
 from .._neighbors.search import Search
-from .._runtime.arrays import Floats, Ints, read_only
+from .._runtime.arrays import Floats, Ints, read_only, require_finite
 from .._runtime.errors import DataError, Fallback, Row
 from .._runtime.jit import kernel
 from .._runtime.job import SLICE, Job, Span, spans
@@ -134,9 +135,11 @@ def _by_recurrence(
 def _distances_to(rows: Rows, new: Floats) -> tuple[Callable[[Span], Floats], int]:
     """A function that gives some new rows' distances to all fitted rows, and their exponent."""
     if rows.stored:
-        least = new.min(where=new > 0, initial=1.0)
-        ends = (math.frexp(end)[1] for end in (least, new.max()))
-        exponent = fit_range(*ends, rows.n, 2 if rows.method.geometric else 1)[0]
+        require_finite(new, "X")
+        least, greatest = new.min(where=new > 0, initial=1.0), new.max()
+        new = np.where(new < -NOISE * min(greatest, 2.0), new, np.maximum(new, 0.0))
+        power = 2 if rows.method.geometric else 1
+        exponent = fit_range(math.frexp(least)[1], math.frexp(greatest)[1], rows.n, power)[0]
         return lambda span: np.ldexp(new[slice(*span)], -exponent), exponent
     if callable(rows.metric):
         each = list(rows.array.astype(np.float64))  # the function may write to its arguments

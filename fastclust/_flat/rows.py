@@ -39,8 +39,7 @@ class Rows:
         return self.part(np.arange(1)).geometry
 
     def whole(self, job: Job) -> Source:
-        array = self.array if self.stored else as_floats(self.array, "y")
-        return source_for(self.method, array, self.metric, job)
+        return source_for(self.method, self.array, self.metric, job)
 
     def source_of(self, table: Floats) -> Source:
         """Any observations, under the same metric."""

@@ -5,7 +5,6 @@ a height stay inside the connected components of the pairs within that height.
 """
 
 import logging
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from .._agglomerate.merges import name_items
 from .._agglomerate.plan import Ties, splits_first
 from .._agglomerate.stop import Stop
 from .._neighbors.cells import evenly
-from .._neighbors.centres import Centres, to_score
+from .._neighbors.centres import Subset, to_score
 from .._neighbors.components import separate
 from .._runtime.arrays import Floats, Ints
 from .._runtime.errors import Fallback
@@ -27,19 +26,6 @@ _BATCH = 96  # rows of small components that go to an engine together
 # One row in this many shows whether there is anything to split. Among embeddings, where a third of
 # those rows form one set, so do nine tenths of all.
 _SAMPLED = 16
-_SELF_DISTANCE = 2.0**-51  # the most that rounding makes of a row's cosine distance to its copy
-
-
-class _Sample(NamedTuple):
-    rows: Rows
-    items: Ints
-
-    @property
-    def n(self) -> int:
-        return len(self.items)
-
-    def take(self, order: Ints) -> Centres:
-        return self.rows.take(self.items[order])
 
 
 def merges_below(rows: Rows, stop: Stop, ties: Ties, job: Job) -> Floats:
@@ -56,13 +42,14 @@ def merges_below(rows: Rows, stop: Stop, ties: Ties, job: Job) -> Floats:
 def _by_components(rows: Rows, stop: Stop, job: Job) -> Floats:
     unit = rows.take(np.arange(1)).unit
     score = to_score(unit, stop.height)
-    sample = _Sample(rows, evenly(rows.n, rows.n // _SAMPLED + 2))
+    sample = Subset(rows, evenly(rows.n, rows.n // _SAMPLED + 2))
     if 3 * np.bincount(separate(sample, score, job.inner())).max() > sample.n:
         raise Fallback("one set would hold nearly all the rows")
     label = separate(rows, score, job)
     label[np.bincount(label)[label] == 1] = -1
-    if unit.error:  # the matrix engine does not know copies for what they are
-        stop = stop._replace(height=max(stop.height, _SELF_DISTANCE))
+    # A set may get another engine than the whole would, which rounds otherwise. A threshold that is
+    # a height of the tree, or 0 for copies under cosine distance, must still admit that merge.
+    stop = stop._replace(height=stop.height * (1 + 2.0**-46) + (2.0**-49 if unit.error else 0.0))
 
     def merge(items: Ints, job: Job) -> Floats:
         merges = ordered_merges(rows.part(items), rows.method, "any", job, stop=stop)[0]

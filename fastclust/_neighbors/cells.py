@@ -48,6 +48,8 @@ def choose_pivots(sample: Floats, count: int) -> Pivots:
     Half the seeds are spread over the rows, to follow their bulk. The rest are each the farthest
     from those before (Gonzalez 1985), so that no group far from the others goes without.
     """
+    if count == 1:
+        return Pivots(typical_row(sample)[None])
     some = sample[evenly(len(sample), 6 * count)]
     gaps, seeds = Pivots(some).squared_gaps(some), evenly(len(some), -(-count // 2)).tolist()
     nearest = gaps[seeds].min(axis=0)

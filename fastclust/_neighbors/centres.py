@@ -67,6 +67,20 @@ class Centres(NamedTuple):
         return self._replace(residual=np.zeros_like(self.position))
 
 
+class Subset(NamedTuple):
+    """Some of anything that has `take`, without a copy."""
+
+    whole: Any
+    items: Ints
+
+    @property
+    def n(self) -> int:
+        return len(self.items)
+
+    def take(self, order: Ints) -> Any:
+        return self.whole.take(self.items[order])
+
+
 def as_centres(position: Floats, unit: Unit) -> Centres:
     return Centres(position, np.zeros(len(position)), np.full(len(position), 0.5), unit)
 

@@ -26,18 +26,21 @@ from .._runtime.jit import helper
 from .._runtime.job import Span
 from .._runtime.simd import (
     LANES,
+    Vec,
     absolute,
+    bits,
     filled,
     highest,
+    lane,
     load_line,
     maximum,
     minimum,
+    multiply_add,
     store,
     total,
     window,
 )
 from .centres import Centres, residual_at
-from .products import product
 
 LINE = 2 * LANES  # float32 values in one vector
 ROUNDING = 2.0**-20  # many times what float32 rounds away in the few steps that use a value
@@ -78,14 +81,11 @@ def _squared_residual(residual: Floats | None, row: int) -> float:
 def locate(
     s: Screen, place: int, centres: Centres, row: int, gaps: Floats, direction: Floats
 ) -> float:
-    """Give a centre its cell, from its squared gaps to the pivots.
+    """Describe a centre, which has its cell, from its squared gaps to the pivots.
 
     Writes the direction of its offset, and returns that offset's length as `code` wants it.
     """
-    cell = 0
-    for pivot in range(len(s.pivots)):
-        cell = pivot if gaps[pivot] < gaps[cell] else cell
-    s.cell[place], s.inverse_mass[place] = cell, centres.inverse_mass[row]
+    cell, s.inverse_mass[place] = s.cell[place], centres.inverse_mass[row]
     # The second term, with a ROUNDING of the gap, makes up for leaving the residual out.
     own = centres.variance[row] - 2 / ROUNDING * _squared_residual(centres.residual, row)
     for pivot in range(len(s.pivots)):
@@ -133,15 +133,38 @@ def code(s: Screen, place: int, part: Floats, length: float, levels: Span, out: 
 
 
 @helper
-def least_numerator(s: Screen, i: int, j: int) -> float:
+def least_numerator(s: Screen, i: int, j: int, dot: float) -> float:
     """A bound from all the columns on the squared gap plus the variances. NaN bounds nothing."""
     a, b, last = np.uint64(i), np.uint64(j), np.uint64(len(s.levels) - 1)
-    dot = product(s.words, s.total[last, a], i, j, s.levels[last, 0])
     base = np.float64(s.base[s.cell[b], a]) + s.base[s.cell[a], b]
     return base - s.slack[last, a] * s.slack[last, b] - dot * s.step[last, a] * s.step[last, b]
 
 
 @helper
+def terms(s: Screen, level: int, pivot: int, place: int) -> tuple[Vec, ...]:
+    """What a bound needs of the places from this one on, for pairs with the cell of `pivot`."""
+    step, slack = s.step[np.uint64(level)], s.slack[np.uint64(level)]
+    return (
+        load_line(s.base[np.uint64(pivot)], place),
+        load_line(step, place),
+        load_line(slack, place),
+        load_line(s.inverse_mass, place),
+    )
+
+
+@helper
+def may_be_near(
+    row: tuple[Vec, ...], row_base: Vec, columns: tuple[Vec, ...], dots: Vec, limit: Vec
+) -> int:
+    """A bit for each column that may be near the first of `row`. An overflow rules nothing out."""
+    base, step, slack, inverse_mass = columns
+    room = multiply_add(slack, lane(row[2], 0), limit * (inverse_mass + lane(row[3], 0)))
+    return (
+        bits(base + row_base > multiply_add(step * dots, lane(row[1], 0), room)) ^ (1 << LINE) - 1
+    )
+
+
+@helper
 def in_units(s: Screen, score: Any) -> Any:
     """A limit on scores for the screen, rounded up."""
-    return score / s.unit * (1 + 4 * ROUNDING) + 1e-25
+    return score * ((1 + 4 * ROUNDING) / s.unit) + 1e-25

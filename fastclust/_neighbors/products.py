@@ -79,44 +79,50 @@ def pack_panel(words: Ints, left: int, first: int, end: int, panel: Ints) -> Non
             panel[k, column] = row[np.uint64(first) + k]
 
 
-@intrinsic
-def multiply(
-    _: Any, words: Any, totals: Any, top: Any, first: Any, end: Any, panel: Any, out: Any
-) -> Any:
-    """Set out[r * WIDTH + c] to the product of row top + r and column c of the panel.
+def _multiplier(height: int) -> Any:
+    @intrinsic
+    def multiply(
+        _: Any, words: Any, totals: Any, top: Any, first: Any, end: Any, panel: Any, out: Any
+    ) -> Any:
+        """Set out[r * WIDTH + c] to the product of row top + r and column c of the panel.
 
-    Only words first..end count, and `totals` has each row's sum of their codes.
-    """
+        Only words first..end count, and `totals` has each row's sum of their codes.
+        """
 
-    def lower(context: Any, b: Any, signature: Any, values: Any) -> None:
-        kind = _kind_for(context)
+        def lower(context: Any, b: Any, signature: Any, values: Any) -> None:
+            kind = _kind_for(context)
 
-        def at(argument: int, lanes: int, *index: Any) -> Any:
-            array = signature.args[argument], values[argument]
-            return simd.address(context, b, *array, list(index), lanes)
+            def at(argument: int, lanes: int, *index: Any) -> Any:
+                array = signature.args[argument], values[argument]
+                return simd.address(context, b, *array, list(index), lanes)
 
-        def spread(pointer: Any) -> Any:
-            one = b.load(pointer, align=4)
-            return simd.shuffle(b, one, one, [0] * kind.lanes)
+            def spread(pointer: Any) -> Any:
+                one = b.load(pointer, align=4)
+                return simd.shuffle(b, one, one, [0] * kind.lanes)
 
-        rows = [b.add(values[2], _I64(r)) for r in range(HEIGHT)]
-        correction = ir.VectorType(_I32, kind.lanes)([-kind.offset] * kind.lanes)
-        for left in range(0, WIDTH, kind.lanes * kind.vectors):
-            columns = range(left, left + kind.lanes * kind.vectors, kind.lanes)
-            starts = [b.mul(spread(at(1, 1, row)), correction) for row in rows]
-            sums = [[cgutils.alloca_once_value(b, start) for _ in columns] for start in starts]
-            with cgutils.for_range(b, b.sub(values[4], values[3])) as loop:
-                ys = [b.load(at(5, kind.lanes, loop.index, _I64(c)), align=4) for c in columns]
-                for row, cells in zip(rows, sums):
-                    x = spread(at(0, 1, row, b.add(values[3], loop.index)))
-                    for cell, y in zip(cells, ys):
-                        b.store(kind.step(b, b.load(cell), x, y), cell)
-            for r, cells in enumerate(sums):
-                for cell, column in zip(cells, columns):
-                    floats = b.sitofp(b.load(cell), ir.VectorType(ir.FloatType(), kind.lanes))
-                    b.store(floats, at(6, kind.lanes, _I64(r * WIDTH + column)), align=4)
+            rows = [b.add(values[2], _I64(r)) for r in range(height)]
+            correction = ir.VectorType(_I32, kind.lanes)([-kind.offset] * kind.lanes)
+            for left in range(0, WIDTH, kind.lanes * kind.vectors):
+                columns = range(left, left + kind.lanes * kind.vectors, kind.lanes)
+                starts = [b.mul(spread(at(1, 1, row)), correction) for row in rows]
+                sums = [[cgutils.alloca_once_value(b, start) for _ in columns] for start in starts]
+                with cgutils.for_range(b, b.sub(values[4], values[3])) as loop:
+                    ys = [b.load(at(5, kind.lanes, loop.index, _I64(c)), align=4) for c in columns]
+                    for row, cells in zip(rows, sums):
+                        x = spread(at(0, 1, row, b.add(values[3], loop.index)))
+                        for cell, y in zip(cells, ys):
+                            b.store(kind.step(b, b.load(cell), x, y), cell)
+                for r, cells in enumerate(sums):
+                    for cell, column in zip(cells, columns):
+                        floats = b.sitofp(b.load(cell), ir.VectorType(ir.FloatType(), kind.lanes))
+                        b.store(floats, at(6, kind.lanes, _I64(r * WIDTH + column)), align=4)
 
-    return types.void(words, totals, types.intp, types.intp, types.intp, panel, out), lower
+        return types.void(words, totals, types.intp, types.intp, types.intp, panel, out), lower
+
+    return multiply
+
+
+multiply, multiply_row = _multiplier(HEIGHT), _multiplier(1)
 
 
 @intrinsic

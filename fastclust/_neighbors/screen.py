@@ -60,7 +60,9 @@ def new_directions(count: int, features: int) -> Floats:
 
 def _directions(s: Screen, first: int, centres: Centres, pivots: Pivots) -> tuple[Floats, Floats]:
     directions, lengths = new_directions(*centres.position.shape), np.empty(centres.n)
-    _locate_all(s, first, centres, pivots.squared_gaps(centres.position), directions, lengths)
+    gaps = pivots.squared_gaps(centres.position)
+    s.cell[first : first + centres.n] = gaps.argmin(axis=1)
+    _locate_all(s, first, centres, gaps, directions, lengths)
     return directions, lengths
 
 
@@ -124,6 +126,6 @@ def build_screen(items: Any, job: Job, labels: Ints | None = None, later: Any = 
     order = np.lexsort((label, np.broadcast_to(later, n), s.cell))
     for row in (*s.total, *s.step, *s.slack, *s.base, s.inverse_mass):
         row[:n] = row[order]
-    words = aligned_zeros((1, *s.words.shape), np.int32)[0]
+    words = aligned_zeros(s.words.shape, np.int32)
     s.words.take(order, axis=0, out=words[:n], mode="clip")
     return s._replace(item=order, cell=s.cell[order], label=label[order], words=words)

@@ -35,25 +35,29 @@ class Search:
     Items in space are searched by walking a kd-tree where that prunes, and otherwise by sweeping
     all pairs in 8 bits. Others are searched by scanning all the distances of their source.
 
-    `items` is anything with `centres` and `take`. Unless `patient`, the search raises `Fallback`
-    where it would have to change to a slow one.
+    `items` is anything with `centres` and `take`. Unless `any_rounding`, a source's distances count
+    to their last bit, and the search raises `Fallback` if it cannot tell them apart quickly.
     """
 
-    def __init__(self, items: Any, job: Job, patient: bool = True) -> None:
-        self._items, self._job, self._patient = Shared(items), job, patient
+    def __init__(self, items: Any, job: Job, any_rounding: bool = True) -> None:
+        self._items, self._job, self._any_rounding = Shared(items), job, any_rounding
         self._source: Shared[Any] = Shared(None)
         self.tree: KdTree | None = None
         self.walks = False
 
     @classmethod
-    def of_source(cls, source: Source, k: int, job: Job, patient: bool) -> tuple["Search", Ints]:
+    def of_source(
+        cls, source: Source, k: int, job: Job, any_rounding: bool
+    ) -> tuple["Search", Ints]:
         """A search whose `source` has the items renumbered for locality, and their old numbers."""
         if source.geometry is None:
             search, order = cls(None, job), np.arange(source.n)
         else:
             position, error = source.embedding()
             unit = Unit(source.geometry is Geometry.GAPS, error)
-            search = cls(as_centres(np.require(position, requirements="W"), unit), job, patient)
+            search = cls(
+                as_centres(np.require(position, requirements="W"), unit), job, any_rounding
+            )
             order = search.arrange(k)
         search._source = Shared(source if search.tree is None else source.renumber(order)[0])
         return search, order
@@ -71,7 +75,7 @@ class Search:
         """Whether lists hold heights, and not just lower bounds."""
         if self.items is None or self.source is None:
             return True
-        return self.walks and not self.items.centres.unit.error
+        return (self.walks or self._any_rounding) and not self.items.centres.unit.error
 
     def update(self, change: Callable[..., Any], *arguments: Any, outcome: Any = None) -> None:
         """Replace the items by change(items, *arguments), which the caller may have at hand.
@@ -110,12 +114,9 @@ class Search:
             lists = self._sweep(k, labels, within)
         if self.exact or _mostly_proven(lists, centres, labels, within):
             return lists
-        if not self._patient:
+        if not self._any_rounding:
             raise Fallback("rounding hides which neighbours are nearest")
-        if centres.unit.error:  # even exact scores are too rough, so only the source will do
-            self._items, self.tree, self.walks = Shared(None), None, False
-        else:
-            self.tree, self.walks = self.tree or build_kdtree(centres), True
+        self._items, self.tree, self.walks = Shared(None), None, False  # only the source will do
         return self.all(k, labels, within)
 
     def query(self, lists: Lists, items: Ints, within: Floats, labels: Ints | None = None) -> None:

@@ -4,6 +4,7 @@ A pair is bounded on a few axes, then on all the columns, and only then scored i
 bounds are proven, so how many axes a tile uses changes the time and never the result.
 """
 
+import threading
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,13 +13,13 @@ from .._distance.tile import aligned_zeros
 from .._runtime.arrays import Floats, Ints
 from .._runtime.jit import generic, helper, kernel, wide
 from .._runtime.job import SLICE, Job, Span, spans
-from .._runtime.simd import Vec, bits, first_bit, lane, load_line, maximum, multiply_add
+from .._runtime.simd import first_bit, lane, load_line, maximum
 from .._runtime.unionfind import unite
 from .centres import Centres, centre_score
-from .codes import LINE, Screen, in_units, least_numerator
+from .codes import LINE, Screen, in_units, least_numerator, may_be_near, terms
 from .lists import Lists, offer
 from .pairs import visit_blocks
-from .products import HEIGHT, WIDTH, multiply, pack_panel
+from .products import HEIGHT, WIDTH, multiply, pack_panel, product
 from .screen import SPARE
 
 _BLOCK = 32 * WIDTH  # rows, whose leading codes stay in the second cache
@@ -46,36 +47,16 @@ def admit(goal: Any, s: Screen, limit: Floats, i: int, j: int) -> Any:
 
 @admit.register
 def _list(goal: Listing, s: Screen, limit: Floats, i: int, j: int) -> None:
-    score = centre_score(goal.centres, s.item[i], s.item[j])
-    for place, other in ((i, j), (j, i)):
-        offer(goal.lists, s.item[place], s.item[other], score)
-        limit[place] = in_units(s, goal.lists.limit[s.item[place]])
+    a, b = s.item[np.uint64(i)], s.item[np.uint64(j)]
+    score = centre_score(goal.centres, a, b)
+    for place, item, other in ((i, a, b), (j, b, a)):
+        offer(goal.lists, item, other, score)
+        limit[np.uint64(place)] = in_units(s, goal.lists.limit[np.uint64(item)])
 
 
 @admit.register
 def _link(goal: Linking, s: Screen, limit: Floats, i: int, j: int) -> None:
     unite(goal.parent, s.item[i], s.item[j])
-
-
-@helper
-def _terms(s: Screen, limit: Floats, level: int, pivot: int, place: int) -> tuple[Vec, ...]:
-    """What a bound needs of the places from this one on, for pairs with the cell of `pivot`."""
-    return (
-        load_line(s.base[np.uint64(pivot)], place),
-        load_line(s.step[np.uint64(level)], place),
-        load_line(s.slack[np.uint64(level)], place),
-        load_line(limit, place),
-        load_line(s.inverse_mass, place),
-    )
-
-
-@helper
-def _may_be_near(row: tuple[Vec, ...], columns: tuple[Vec, ...], dots: Vec) -> int:
-    """A bit for each column that may be near the first of `row`. An overflow rules nothing out."""
-    base, step, slack, limit, inverse_mass = columns
-    room = maximum(limit, lane(row[3], 0)) * (inverse_mass + lane(row[4], 0))
-    room = multiply_add(step * dots, lane(row[1], 0), multiply_add(slack, lane(row[2], 0), room))
-    return bits(base + lane(row[0], 0) > room) ^ (1 << LINE) - 1
 
 
 @helper
@@ -85,10 +66,15 @@ def _bound_tile(
     """Note, a bit for each pair, which may be near. Returns 0 if none may."""
     found = 0
     for line in range(WIDTH // LINE):
-        columns = _terms(s, limit, level, cells[0], left + line * LINE)
+        j = left + line * LINE
+        columns, limits = terms(s, level, cells[0], j), load_line(limit, j)
         for r in range(HEIGHT):
-            row = _terms(s, limit, level, cells[1], top + r)
-            near = _may_be_near(row, columns, load_line(dots, r * WIDTH + line * LINE))
+            row, larger = (
+                terms(s, level, cells[1], top + r),
+                maximum(limits, limit[np.uint64(top + r)]),
+            )
+            products = load_line(dots, r * WIDTH + line * LINE)
+            near = may_be_near(row, lane(row[0], 0), columns, products, larger)
             out[r * (WIDTH // LINE) + line] = near
             found |= near
     return found
@@ -98,7 +84,9 @@ def _bound_tile(
 def _passes_in_full(s: Screen, limit: Floats, i: int, j: int) -> bool:
     a, b = np.uint64(i), np.uint64(j)
     room = max(limit[a], limit[b]) * (s.inverse_mass[a] + s.inverse_mass[b])
-    return not least_numerator(s, i, j) > room
+    last = np.uint64(len(s.levels) - 1)
+    dot = product(s.words, s.total[last, a], i, j, s.levels[last, 0])
+    return not least_numerator(s, i, j, dot) > room
 
 
 class _Scratch(NamedTuple):
@@ -106,6 +94,13 @@ class _Scratch(NamedTuple):
     dots: Floats
     near_lines: Ints  # a tile's bits, as they are written
     near: Ints  # the same memory, as one number for each row
+
+
+def _new_scratch(words: int) -> _Scratch:
+    """Larger than it need be, since `aligned_zeros` leaves small arrays where they fall."""
+    panel = aligned_zeros((max(words, WIDTH), WIDTH), np.int32)
+    dots, near = aligned_zeros((WIDTH * WIDTH,), np.float32), np.empty(HEIGHT, np.int64)
+    return _Scratch(panel, dots, near.view(np.uint16), near)
 
 
 @kernel
@@ -179,22 +174,23 @@ def sweep(goal: Any, s: Screen, within: Floats, part: tuple[int, int], job: Job)
     limit, asks = np.zeros(n + SPARE, np.float32), within[s.item] >= 0
     with np.errstate(over="ignore"):
         limit[:n] = in_units(s, within[s.item])
-    blocks = []
+    blocks, most = [], min(max(n // 6, 8 * WIDTH), _BLOCK)
     for cell in np.split(np.arange(n), np.flatnonzero(np.diff(s.cell) | np.diff(asks)) + 1):
-        size = -(-len(cell) // (-(-len(cell) // _BLOCK) * WIDTH)) * WIDTH
+        size = -(-len(cell) // (-(-len(cell) // most) * WIDTH)) * WIDTH
         blocks += spans(int(cell[-1]) + 1, size, int(cell[0]))
     # If no pair of a slice could be ruled out, it would still end within a second.
     width = max(64 * SLICE // (_BLOCK * (end - first)) // WIDTH, 1) * WIDTH
 
+    own = threading.local()
+
     def visit(rows: Span, columns: Span) -> None:
         if not (asks[rows[0]] or asks[columns[0]]):
             return
-        panel = aligned_zeros((1, end - first, WIDTH), np.int32)[0]
-        dots = aligned_zeros((1, 1, 4096), np.float32)[0, 0]
-        near = np.empty(HEIGHT, np.int64)
-        scratch = _Scratch(panel, dots, near.view(np.uint16), near)
+        if not hasattr(own, "scratch"):
+            own.scratch = _new_scratch(end - first)
         for some in spans(columns[1], width, columns[0]):
             job.check()
-            _sweep(goal, s, limit, rows, some, scratch)
+            _sweep(goal, s, limit, rows, some, own.scratch)
 
-    visit_blocks(blocks, part, visit, job)
+    cells = s.cell[[start for start, _ in blocks]]
+    visit_blocks(blocks, part, visit, job, s.between[np.ix_(cells, cells)])

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal, cast, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +17,7 @@ from .._runtime.arrays import (
     as_table,
     require_table,
 )
+from .._runtime.labels import with_columns
 from .._runtime.memory import require_memory
 from .._runtime.results import Names, PandasFrame, Result, Table, names_of
 from .columns import column_deviations, column_means, row_blocks
@@ -109,14 +110,7 @@ class PCA(Result):
         >>> result.transform([[5, 7]]).round(6).tolist()
         [[3.0, 2.0]]
         """
-        names = names_of(X)[1]
-        if names and self.column_names and names != self.column_names:
-            present = set(names)
-            for name in self.column_names:
-                if name not in present:
-                    raise ValueError(f"X lacks the column {name!r}.")
-            X = cast(Any, X)[list(self.column_names)]
-        table = _with_width(X, "X", len(self.center))
+        table = _with_width(with_columns(X, self.column_names), "X", len(self.center))
         return _project(table, self.center, self.scale, self.loadings)
 
     def inverse_transform(self, S: ArrayLike) -> FloatArray:

@@ -87,6 +87,17 @@ def in_order_of(names: Any, values: Any, what: str = "labels") -> Any:
     return values.iloc[positions(index, names, what), positions(values.columns, names, what)]
 
 
+def with_columns(X: Any, columns: Any) -> Any:
+    """New rows with the columns that were fitted, in their order, if both tables name theirs."""
+    if columns is None or not hasattr(X, "columns") or tuple(X.columns) == columns:
+        return X
+    present = set(X.columns)
+    for name in columns:
+        if name not in present:
+            raise ValueError(f"X lacks the column {name!r}.")
+    return X[list(columns)]
+
+
 def for_rows(names: Any, labels: Any, what: str = "labels") -> Any:
     """Labels in the order of a frame's rows, which have these names."""
     ordered = in_order_of(names, labels, what)

@@ -47,7 +47,7 @@ def _match_rows(rows: Floats, span: Span, table: Ints, original: Ints) -> None:
 
 
 def first_copies(rows: Floats) -> Ints:
-    """For each row of a float64 table, the first row that equals it."""
+    """For each row of a table, the first row that equals it."""
     (n, d), rows = rows.shape, read_only(np.ascontiguousarray(rows))
     table, original = np.zeros(hash_slots(n), np.int32), np.empty(n, np.int64)
     for span in spans(n, SLICE // (d + 16)):

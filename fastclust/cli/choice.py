@@ -34,13 +34,25 @@ def cut(
     height: float | None,
     before_pca: Floats | None,
 ) -> tuple[Ints, int | None]:
-    """Cut the tree, and say what came of it. Returns the labels, and k unless a height decided.
-
-    If `data` holds principal components, noise is made from `before_pca` and reduced alike.
-    """
+    """Cut the tree, and say what came of it. Returns the labels, and k unless a height decided."""
     chosen = _choose_k(data.values, Z, metric) if k is None and height is None else None
     k = chosen.k if chosen else k
     labels = cutree(Z, k, height)
+    describe(data, labels, method, metric, chosen, before_pca)
+    if k is not None and merges_tie(Z, k):
+        say(f"Merges tie at this cut, so other ways to form {k} clusters are as good.")
+    return labels, k
+
+
+def describe(
+    data: Data,
+    labels: Ints,
+    method: str,
+    metric: str,
+    chosen: ChosenK | None,
+    before_pca: Floats | None,
+) -> None:
+    """If `data` holds principal components, noise is made from `before_pca` and reduced alike."""
     sizes = cluster_sizes(labels)
     say(
         f"Method {method}, {'given' if metric == 'precomputed' else metric} distances: "
@@ -56,6 +68,3 @@ def cut(
     say(*about_the_cut(labels, lambda row: data.names[row].as_py(), chosen))
     if metric == "precomputed" and chosen:
         say("Distances cannot be compared with noise, so whether these are groups is untested.")
-    if k is not None and merges_tie(Z, k):
-        say(f"Merges tie at this cut, so other ways to form {k} clusters are as good.")
-    return labels, k

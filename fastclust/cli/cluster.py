@@ -10,7 +10,8 @@ import numpy as np
 import fastclust
 
 from .._agglomerate.rules import MethodName
-from .._runtime.arrays import Floats
+from .._runtime.arrays import Floats, Ints
+from .._runtime.labels import recode
 from . import choice
 from .messages import listing, say
 from .outputs import STDOUT, check_targets, encode_table, write
@@ -58,11 +59,15 @@ def run(
     if pca:
         data = on_components(data, metric, components)
     with naming_rows(data):
-        if method == "diana":
-            Z = fastclust.diana(data.values, metric, progress=show_progress())
+        if height is not None and method != "diana" and not (newick or linkage or dendrogram):
+            labels = _stop_at(height, data, method, metric)
+            choice.describe(data, labels, method, metric, None, before_pca)
         else:
-            Z = fastclust.linkage(data.values, method, metric, progress=show_progress())
-        labels, k = choice.cut(data, Z, method, metric, k, height, before_pca)
+            if method == "diana":
+                Z = fastclust.diana(data.values, metric, progress=show_progress())
+            else:
+                Z = fastclust.linkage(data.values, method, metric, progress=show_progress())
+            labels, k = choice.cut(data, Z, method, metric, k, height, before_pca)
     # Nothing is written until everything has been made.
     files = {output: encode_table(output, [(data.label, data.names), ("cluster", labels)])}
     if newick:
@@ -73,6 +78,19 @@ def run(
         files[dendrogram] = _draw(dendrogram, Z, data, k, height)
     for path, content in files.items():
         write(path, content)
+
+
+def _stop_at(height: float, data: Data, method: MethodName, metric: str) -> Ints:
+    """The labels that cutting the whole tree would give."""
+    flat = fastclust.cluster(
+        data.values,
+        threshold=height,
+        method=method,
+        metric=metric,
+        ties="scipy",
+        progress=show_progress(),
+    )
+    return recode(flat.labels)[0] + 1
 
 
 def _read_distances(how: Reading, similarities: bool, pca: bool, metric: str) -> Data:

@@ -42,7 +42,7 @@ def run(X, method, metric, ties, workers=1, may_fall_back=False):
     with traced(small_inputs_too=True) as trace:
         given = y if metric == "precomputed" else X
         Z = fastclust.linkage(given, method, metric, ties=ties, workers=workers)
-    assert trace.ran == [engine] or (may_fall_back and trace.ran == [engine, "matrix"])
+    assert trace.ran == [engine] or (may_fall_back and trace.ran[0] == engine)
     if method != "ward.D":
         return Z, y, method
     Z[:, 2] **= 0.5

@@ -32,7 +32,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::fastclust.ClusterWarning")
     [
         (1999, Geometry.GAPS, "ward", "any", "matrix"),
         (2000, Geometry.GAPS, "ward", "any", "geometric"),
-        (2000, Geometry.GAPS, "ward", "scipy", "geometric matrix"),
+        (2000, Geometry.GAPS, "ward", "scipy", "geometric chain matrix"),
         (20_000, Geometry.GAPS, "median", "scipy", "geometric matrix"),
         (20_001, Geometry.GAPS, "median", "scipy", "geometric"),
         (5000, None, "single", "scipy", "spanning matrix"),
@@ -72,7 +72,7 @@ def test_crossing_2000_rows(method, engine):
 
 def test_crossing_20000_rows():
     X = make("grid", 20_001, 12)
-    assert ran(X[1:], "ward")[1].ran == ["geometric", "matrix"]
+    assert ran(X[1:], "ward")[1].ran == ["geometric", "chain", "matrix"]
     Z, trace = ran(X, "ward")
     assert trace.ran == ["geometric"]
     assert (Z[:, 2] ** 2).sum() / 2 == pytest.approx(len(X) * X.var(axis=0).sum(), rel=1e-12)
@@ -86,18 +86,17 @@ def with_tie(X):
 @pytest.mark.parametrize(
     ("X", "method", "reason"),
     [
-        (make("grid", 2100, 6), "ward", "the first rows have tied neighbours"),
+        (make("grid", 2100, 16), "ward", "the first rows have tied neighbours"),
         (make("gaussian", 2100, 6)[[*range(2100), 900, 1000]], "average", "several rows repeat"),
         (with_tie(make("gaussian", 2100, 6)), "ward", "two distances tie"),
         (with_tie(make("gaussian", 2100, 6)), "median", "two distances tie"),
         (with_tie(make("gaussian", 2100, 6)), "complete", "two distances tie"),
-        (make("tight", 2100, 40), "complete", "rounding hides"),
         (make("grid", 2100, 2), "single", "more distances tie than a list holds"),
     ],
 )
 def test_each_fallback_says_why_and_any_ties_need_none(X, method, reason):
     Z, trace = ran(X, method)
-    assert trace.ran[1:] == ["matrix"] and reason in trace.reasons[0]
+    assert trace.ran[-1] == "matrix" and reason in trace.reasons[0]
     if SAME_ROUNDING:
         assert_same_tree(Z, hierarchy.linkage(X, method))
     Z, trace = ran(X, method, ties="any")
@@ -112,7 +111,7 @@ def test_the_other_ways_in_follow_the_plan():
         AgglomerativeClustering(ties="any").fit(X)
         AgglomerativeClustering().fit(X)
         AgglomerativeClustering(connectivity=np.eye(9, k=1)).fit(X[:9])
-    assert trace.ran == ["geometric", "geometric", "geometric", "matrix", "graph"]
+    assert trace.ran == ["geometric", "geometric", "geometric", "chain", "matrix", "graph"]
 
 
 def test_a_model_saved_before_ties_and_beta_still_fits():

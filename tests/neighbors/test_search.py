@@ -83,13 +83,12 @@ def test_kd_order_splits_at_every_power_of_two(kind):
     assert (leaves.max(axis=1)[:-1] <= leaves.min(axis=1)[1:]).all()
 
 
-@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
-def test_loose_bounds_give_way_to_an_exact_search(metric):
-    source = as_source(make("tight", 600, 40), metric, Job())
-    search, _ = Search.of_source(source, 8, Job(), patient=True)
+def test_loose_bounds_give_way_to_an_exact_search():
+    source = as_source(make("tight", 600, 40), "cosine", Job())
+    search, _ = Search.of_source(source, 8, Job(), any_rounding=True)
     assert not search.exact
     lists, distances = search.all(8), search.source.whole_rows((0, 600))
     assert search.exact
     assert_bounds(lists, distances + np.diag(np.full(600, np.inf)), exact=True)
     with pytest.raises(Fallback, match="rounding"):
-        Search.of_source(source, 8, Job(), patient=False)[0].all(8)
+        Search.of_source(source, 8, Job(), any_rounding=False)[0].all(8)

@@ -24,6 +24,7 @@ from fastclust._runtime.cluster import Shared
 from fastclust._runtime.job import Job
 from fastclust.estimators import AgglomerativeClustering, FeatureAgglomeration
 from fastclust.reference.strategies import make
+from tests.embeddings import embeddings
 from tests.runtime.processes import wait_until
 
 LOCAL = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
@@ -87,6 +88,14 @@ def test_same_tree(client, method, metric):
 def test_same_tree_with_ties_above_the_size_where_scipy_decides(client):
     X = make("grid", 20_500, 24)
     np.testing.assert_array_equal(fastclust.linkage(X, "ward", client=client), fastclust.ward(X))
+
+
+def test_flat_clusters(client):
+    X, before = embeddings(4000, 64), on_workers(client, "executed_count")
+    found = fastclust.cluster(X, threshold=0.2, metric="cosine", client=client)
+    local = fastclust.cluster(X, threshold=0.2, metric="cosine")
+    np.testing.assert_array_equal(found.labels, local.labels)
+    assert on_workers(client, "executed_count") > before
 
 
 def test_dask_array_and_estimator(client):

@@ -5,14 +5,13 @@ any pair, the newer list covers it. So a merge need only give the new cluster a 
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._neighbors.centres import centre_height
-from ..._neighbors.kdtree import KdTree, note_merge
 from ..._neighbors.lists import Lists, clear, front, offer
-from ..._neighbors.walk import new_trail, walk
+from ..._neighbors.lookup import follow, look_up
 from ..._runtime.arrays import Floats, Ints
 from ..._runtime.jit import helper, kernel, wide
 from ..._runtime.simd import maximum
@@ -36,7 +35,6 @@ class Queue(NamedTuple):
     young: Ints  # slots that have changed
     most_young: int  # with more than these, searching is cheaper than comparing with them all
     old_entries: Ints  # scratch
-    trail: Floats
     merges: Floats
 
 
@@ -50,7 +48,6 @@ def new_queue(lists: Lists, most_young: int) -> Queue:
         young=np.empty(n, np.int64),
         most_young=most_young,
         old_entries=np.empty(2 * lists.k + n, np.int64),
-        trail=new_trail(),
         merges=np.empty((n, 3)),
     )
     _start(lists, queue.heap)
@@ -103,12 +100,12 @@ def _inherit(clusters: Geometric, lists: Lists, queue: Queue, a: int, b: int, li
 
 @helper
 def _merge(
-    clusters: Geometric, tree: KdTree, lists: Lists, queue: Queue, a: int, b: int, height: float
+    clusters: Geometric, lookup: Any, lists: Lists, queue: Queue, a: int, b: int, height: float
 ) -> None:
     state, size = queue.state, clusters.size
     limit = update(clusters.rule, lists.limit[a], lists.limit[b], height, size[a], size[b], 1.0)
     join(clusters, a, b, height)
-    note_merge(tree, clusters.centres, a, b)
+    follow(lookup, clusters.centres, a, b)
     record(queue.merges, state[DONE], a, b, height)
     state[DONE] += 1
     if queue.changed[a] == 0:
@@ -137,7 +134,7 @@ def _has_rival(lists: Lists, queue: Queue, a: int, partner: int, cutoff: float) 
 @kernel
 def merge_closest(
     clusters: Geometric,
-    tree: KdTree,
+    lookup: Any,
     lists: Lists,
     queue: Queue,
     margin: Margin,
@@ -154,7 +151,7 @@ def merge_closest(
         if key > heap.key[0]:
             pass
         elif lists.value[entry] > key or key == math.inf:
-            budget -= walk(tree, clusters.centres.position, a, math.inf, lists, queue.trail)
+            budget -= look_up(lookup, clusters.centres, a, lists, True)
             queue.listed[a] = queue.state[DONE]
             key = lists.value[front(lists, a)]
         else:
@@ -177,7 +174,7 @@ def merge_closest(
                 if _has_rival(lists, queue, a, b, cutoff) or _has_rival(lists, queue, b, a, cutoff):
                     return -1
             budget -= min(state[YOUNG], queue.most_young) // 4
-            _merge(clusters, tree, lists, queue, a, b, height)
+            _merge(clusters, lookup, lists, queue, a, b, height)
             key = 0.0
         change(heap, count, a, key)
     return state[DONE]

@@ -8,7 +8,7 @@ from ..._distance.source import Geometry, Source
 from ..._runtime.arrays import Floats
 from ..._runtime.errors import Fallback
 from ..._runtime.job import Job
-from ..._runtime.rows import split_copies
+from ..._runtime.rows import first_copies, split_copies
 from ..margin import IGNORE_TIES, ONLY_ROUNDING, ROUNDING, looks_tied, require_clear_order
 from ..merges import name_items, raise_to_parts, sort_by_height
 from ..plan import Step
@@ -29,34 +29,33 @@ def neighbor_merges(
     if step.engine == "chain":
         return ordered_chain_merges(source, method, job)
     if step.engine == "spanning" and source.geometry is Geometry.SQUARED_GAPS:
-        # Gaps on the sphere part rows whose cosine distance is all rounding, such as multiples.
-        source = Points(SquaredEuclidean, source.embedding()[0], exponent=source.exponent)
-    if step.scipy_ties and looks_tied(source):
-        raise Fallback("the first rows have tied neighbours")
+        source = _embedded(source)
     # Copies of a row join it at height 0, and then act as one item of that size.
     original = source.first_copies()
     items, copies = split_copies(original)
     if step.scipy_ties and len(copies) > 1:
         raise Fallback("several rows repeat, and their order depends on SciPy's whole run")
+    if step.scipy_ties and looks_tied(source):
+        raise Fallback("the first rows have tied neighbours")
     joins = np.column_stack((original[copies], copies, np.zeros(len(copies))))
     stop = stop._replace(merges=stop.merges - len(copies))
     if len(items) == 1 or stop.merges <= 0:
         if step.scipy_ties:
             raise Fallback(ONLY_ROUNDING)
         return joins
-    sizes = np.ones(source.n)
-    if len(copies):
-        source, sizes = source.renumber(items)[0], np.bincount(original)[items].astype(float)
+    sizes = np.bincount(original)[items].astype(float) if len(copies) else np.ones(source.n)
 
     margin = ROUNDING if step.scipy_ties else IGNORE_TIES
-    if step.engine == "spanning":
-        merges = spanning_merges(source, False, job, stop)
-    elif step.engine == "geometric":
-        merges, margin = geometric_merges(source, method, sizes, margin, job, stop)
+    if step.engine == "geometric":
+        merges, margin = geometric_merges(source, items, method, sizes, margin, job, stop)
     else:
-        merges = survivor_merges(source, method, sizes, margin, job, stop)
+        source = source.renumber(items)[0] if len(copies) else source
+        if step.engine == "spanning":
+            merges = spanning_merges(source, False, job, stop)
+        else:
+            merges = survivor_merges(source, method, sizes, margin, job, stop)
     if method.reducible and step.engine != "spanning":
-        raise_to_parts(merges, np.zeros(source.n))
+        raise_to_parts(merges, np.zeros(len(items)))
     if len(copies):
         merges = np.concatenate((joins, name_items(merges, items)))
     if method.reducible:
@@ -64,3 +63,19 @@ def neighbor_merges(
     if step.scipy_ties:
         require_clear_order(merges[:, 2], margin, settled=not method.reducible)
     return merges
+
+
+def _embedded(source: Source) -> Source:
+    """The same distances as squared gaps, which part rows whose cosine distance is all rounding.
+
+    Multiples of a row would still differ in their last bits, and tie by the thousand with every
+    other row. They become copies, which moves no distance by more than that rounding.
+    """
+    position, error = source.embedding()
+    if error:
+        alike = first_copies(position.astype(np.float32))
+        copies = split_copies(alike)[1]
+        gaps = position[copies] - position[alike[copies]]
+        copies = copies[np.vecdot(gaps, gaps) < 2.0**-100]
+        position[copies] = position[alike[copies]]
+    return Points(SquaredEuclidean, position, exponent=source.exponent)

@@ -4,16 +4,16 @@ Each round searches the neighbours of all live clusters, then merges for as long
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
-from ..._distance.scale import close_pair
 from ..._distance.source import Geometry, Source
 from ..._neighbors.centres import Unit, as_centres
-from ..._neighbors.kdtree import KdTree, build_kdtree, note_merge
+from ..._neighbors.kdtree import build_kdtree
 from ..._neighbors.lists import Lists
+from ..._neighbors.lookup import follow, look_up, new_lookup
 from ..._neighbors.search import Search
-from ..._neighbors.walk import new_trail, search_some
 from ..._runtime.arrays import Floats, Ints
 from ..._runtime.errors import Fallback
 from ..._runtime.jit import kernel
@@ -22,28 +22,27 @@ from ..._runtime.memory import require_memory
 from ..margin import TIED, Margin, watches_ties
 from ..merges import name_items
 from ..rules import WARD, Method
-from ..stop import NEVER, Stop
+from ..stop import Stop
 from . import closest, reciprocal
 from .clusters import Geometric, join
 
-# Long lists pay where searches are dear and one large cluster takes in its neighbours one by one.
-# Against these, Ward is a third slower with 16 in a tree and a sixth slower with 32 in a sweep, and
-# median linkage of 128 columns is a third slower with 16.
-_TREE_K, _SWEEP_K, _LONG_K = 8, 16, 32
-# A round costs as much as single searches for this share of the clusters. After a round that merged
-# few, such searches take over for a while, so that no input turns cubic. On patches of a
-# photograph, 0.2 doubles the time with a tree and 0.004 with a sweep; the other way there is little
-# to gain (nothing at 0.02, and 13% at 0.06).
-_TREE_SHARE, _SWEEP_SHARE = 0.07, 0.015
+# The lengths of lists. Ward is a third slower with 16 in a tree, and up to a quarter in a sweep.
+# Median linkage of 128 columns is a third slower with 16 than with 32.
+SHORT_LIST, LONG_LIST = 8, 32
+# After a round that merged less than this share of the clusters, single searches take over for a
+# share of them, so that no input turns cubic. With a tree, a share of 0.2 doubles the time on
+# patches of a photograph. Without one, 0.015 doubles it on rows of log-normal lengths.
+_POOR_ROUND, _TREE_SHARE, _SWEEP_SHARE = 0.2, 0.07, 0.3
 
 
-def in_space(source: Source, method: Method, sizes: Floats, job: Job) -> tuple[Search, float]:
-    """A search of the clusters to start from, and the error in the squared gaps between them."""
-    n, d = source.n, source.features
+def in_space(
+    source: Source, items: Ints, method: Method, sizes: Floats, job: Job
+) -> tuple[Search, float]:
+    """A search of these items as clusters, and the error in the squared gaps between them."""
+    n, d = len(items), source.features
     require_memory(n * (24 * d + 400), f"Clustering {n:,} rows of {d:,} columns")
-    position, error = source.embedding()
-    unit = Unit(source.geometry is Geometry.GAPS)
-    centres = as_centres(np.require(position, requirements="W"), unit)
+    position, error = source.embedding(items)
+    centres = as_centres(position, Unit(source.geometry is Geometry.GAPS))
     if method.definition == WARD:
         centres.inverse_mass[:] /= sizes
     clusters = Geometric(method.rule, sizes, np.arange(n), centres)
@@ -64,8 +63,7 @@ def _needs_residuals(clusters: Geometric, lists: Lists, radius: float) -> bool:
     heights = lists.value[1 :: lists.k]
     squares = heights**2 if clusters.centres.unit.squared else heights
     second = math.sqrt((squares / (2 * clusters.size)).min())
-    # The lists may hold only loose lower bounds, so the rows themselves must confirm it.
-    return second < tight and close_pair(position, tight, position) is not None
+    return second < tight
 
 
 @kernel
@@ -88,45 +86,54 @@ def cover_rounding(search: Search, lists: Lists, error: float, margin: Margin) -
     # Under cosine distance the rows themselves are rounded, so residuals would add nothing.
     if not error and _needs_residuals(search.items, lists, radius):
         require_memory(3 * centres.position.nbytes, f"Clustering {centres.n:,} rows")
+        had_tree = search.tree is not None
         search.update(Geometric.compensated)
+        search.tree = build_kdtree(search.items.centres) if had_tree else None
         return margin
     rounding = 2.0**-46 * (radius if centres.unit.squared else radius * radius)
     return margin._replace(absolute=rounding + 2 * error) if watches_ties(margin) else margin
 
 
 def geometric_merges(
-    source: Source, method: Method, sizes: Floats, margin: Margin, job: Job, stop: Stop = NEVER
+    source: Source, items: Ints, method: Method, sizes: Floats, margin: Margin, job: Job, stop: Stop
 ) -> tuple[Floats, Margin]:
-    """The merges, and a margin that also covers the rounding of the centres."""
-    search, error = in_space(source, method, sizes, job)
-    k = _SWEEP_K if method.reducible else _LONG_K
+    """The merges, by place in `items`, and a margin that covers the rounding of the centres too."""
+    search, error = in_space(source, items, method, sizes, job)
     rounds: list[Floats] = []
     while len(search.items.size) > 1:
-        search.arrange(_TREE_K)
-        has_tree = search.tree is not None
+        search.arrange(SHORT_LIST)
         ceiling = stop.ceiling(rounds) if method.reducible else math.inf
-        lists = search.all(_TREE_K if has_tree else k, within=ceiling)
+        k = SHORT_LIST if search.tree or method.reducible else LONG_LIST
+        lists = search.all(k, within=ceiling)
         if not rounds:
             margin = cover_rounding(search, lists, error, margin)
         if method.reducible:
             merges, live = _merge_reciprocal(search, lists, margin, ceiling, job)
         else:
-            merges, live = _merge_closest(search, has_tree, lists, margin, job)
+            merges, live = _merge_closest(search, lists, margin, job)
         rounds.append(name_items(merges, search.items.item))
         if not method.reducible and stop.count(found := np.concatenate(rounds)) < len(found):
             break
-        k = _LONG_K if len(live) > 4 * len(merges) else k
         search.update(_replay, merges, live, outcome=search.items.take(live))
         del lists
     return np.concatenate(rounds), margin
 
 
 @kernel
-def _note_merges(tree: KdTree, clusters: Geometric, merges: Floats) -> None:
-    for step in range(len(merges)):
-        note_merge(tree, clusters.centres, int(merges[step, 0]), int(merges[step, 1]))
-    for step in range(len(merges)):  # a kept cluster may have gone in a later step
-        tree.variance[int(merges[step, 1])] = math.inf
+def _search_one(
+    lookup: Any,
+    clusters: Geometric,
+    lists: Lists,
+    chain: reciprocal.Chain,
+    noted: int,
+    tip: int,
+    exact: bool,
+) -> None:
+    """Bring the lookup up to date with the merges from `noted` on, and list the tip afresh."""
+    for step in range(noted, chain.state[reciprocal.DONE]):
+        follow(lookup, clusters.centres, int(chain.merges[step, 0]), int(chain.merges[step, 1]))
+    look_up(lookup, clusters.centres, tip, lists, exact)
+    reciprocal.forget_heights(lists, chain, tip)
 
 
 def _merge_reciprocal(
@@ -137,54 +144,47 @@ def _merge_reciprocal(
     chain, steps = reciprocal.new_chain(lists, True), SLICE // (lists.k * (d + 16))
     reciprocal.exhaust(clusters, lists, chain, margin, steps, job)
     live = reciprocal.survivors(chain, lists, ceiling)
-    searches = math.ceil(n * (_TREE_SHARE if search.walks else _SWEEP_SHARE))
-    if len(live) > max(n - 3 * searches, 1):
-        _merge_by_searches(clusters, lists, chain, margin, steps, searches, job)
+    if len(live) > max(n * (1 - _POOR_ROUND), 1):
+        lookup = new_lookup(clusters.centres, search.tree, job)
+        goal = math.ceil(n * (_TREE_SHARE if search.tree else _SWEEP_SHARE))
+        _merge_by_searches(lookup, clusters, lists, chain, margin, steps, goal, job)
         live = reciprocal.survivors(chain, lists, ceiling)
     return chain.merges[: chain.state[reciprocal.DONE]], live
 
 
 def _merge_by_searches(
+    lookup: Any,
     clusters: Geometric,
     lists: Lists,
     chain: reciprocal.Chain,
     margin: Margin,
     steps: int,
-    searches: int,
+    goal: int,
     job: Job,
 ) -> None:
-    """Search whenever the chain is stuck, until that has cost a round's time and borne fruit."""
-    tree, trail, anywhere = build_kdtree(clusters.centres), new_trail(), np.array([math.inf])
-    noted, least = 0, searches
+    """Search whenever the chain is stuck, until there have been `goal` searches and merges."""
+    noted, searches, last = 0, 0, -1
     reciprocal.unstick(chain)
-    while searches > 0 or chain.state[reciprocal.DONE] < least:
+    while min(searches, noted) < goal:
         job.check()
         tip = reciprocal.follow_lists(clusters, lists, chain, margin, True, steps)
         if tip == reciprocal.FOUND_TIE:
             raise Fallback(TIED)
         if tip == reciprocal.FINISHED:
             return
-        if tip == reciprocal.PAUSED:
-            continue
-        done, entries = chain.state[reciprocal.DONE], slice(tip * lists.k, (tip + 1) * lists.k)
-        _note_merges(tree, clusters, chain.merges[noted:done])
-        search_some(tree, clusters.centres.position, np.array([tip]), anywhere, lists, trail)
-        noted, searches = done, searches - 1
-        chain.known[entries] = chain.version[lists.neighbor[entries]] * (
-            lists.value[entries] < math.inf
-        )
+        if tip != reciprocal.PAUSED:
+            _search_one(lookup, clusters, lists, chain, noted, tip, tip == last)
+            noted, searches, last = chain.state[reciprocal.DONE], searches + 1, tip
 
 
-def _merge_closest(
-    search: Search, in_kd_order: bool, lists: Lists, margin: Margin, job: Job
-) -> tuple[Floats, Ints]:
+def _merge_closest(search: Search, lists: Lists, margin: Margin, job: Job) -> tuple[Floats, Ints]:
     clusters = search.items
-    (n, d), tree = clusters.centres.position.shape, search.tree or build_kdtree(clusters.centres)
-    queue = closest.new_queue(lists, most_young=0 if in_kd_order else n // 16)
+    (n, d), lookup = clusters.centres.position.shape, new_lookup(clusters.centres, search.tree, job)
+    queue = closest.new_queue(lists, most_young=0 if search.tree else n // 16)
     if not queue.most_young:
         lists = lists._replace(wanted=3)  # the nearest, and enough to see a tie
     stop, budget = n - 1 if n < 256 else n // 2, SLICE // (d + 8)
-    arguments = clusters, tree, lists, queue, margin, stop, budget
+    arguments = clusters, lookup, lists, queue, margin, stop, budget
     if not job.resume("merging", stop, closest.merge_closest, *arguments):
         raise Fallback(TIED)
     return queue.merges[:stop], closest.remaining(queue)

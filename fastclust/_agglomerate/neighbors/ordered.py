@@ -26,11 +26,22 @@ from ..margin import ROUNDING, TIED, Margin, looks_tied, require_clear_order
 from ..merges import record
 from ..rules import WARD, Method
 from .clusters import Geometric
-from .geometric import cover_rounding, in_space
-from .reciprocal import CURSOR, DEPTH, DONE, Chain, merge, nearest_listed, new_chain
+from .geometric import LONG_LIST, SHORT_LIST, cover_rounding, in_space
+from .reciprocal import (
+    CURSOR,
+    DEPTH,
+    DONE,
+    Chain,
+    forget_heights,
+    merge,
+    nearest_listed,
+    new_chain,
+    survivors,
+)
 
-_TREE_K, _SWEEP_K = 8, 32
 _STEPS = 1000  # of which each may search every cluster
+_GLANCE = 2000  # rows that show whether ties are everywhere
+_STALE = 0.7  # the share of a screen's clusters that are left when it is built again
 _WRITTEN, _SEARCHES = range(2)
 _OF_TWO_ROWS = -1.0  # stands for a height that the source gives to SciPy's last bit
 
@@ -61,14 +72,8 @@ def _join_copy(clusters: Geometric, lists: Lists, chain: Chain, rows: _Rows, a: 
     if clusters.rule.definition == WARD:
         clusters.centres.inverse_mass[a] = 0.5 / rows.copies[a]
     chain.version[a] += 1
-    _forget_heights(lists, chain, a)
+    forget_heights(lists, chain, a)
     return True
-
-
-@helper
-def _forget_heights(lists: Lists, chain: Chain, a: int) -> None:
-    for entry in range(a * lists.k, (a + 1) * lists.k):
-        chain.known[entry] = 0
 
 
 @kernel
@@ -93,7 +98,7 @@ def _follow(
                 return -1
             if cutoff >= lists.limit[tip]:  # bounds nearly always suffice, so they come first
                 look_up(lookup, centres, tip, lists, rows.state[_SEARCHES] == 1)
-                _forget_heights(lists, chain, tip)
+                forget_heights(lists, chain, tip)
                 rows.state[_SEARCHES] += 1
                 continue
             rows.state[_SEARCHES] = 0
@@ -133,19 +138,24 @@ def _arrange_rows(original: Ints, firsts: Ints) -> _Rows:
 def ordered_chain_merges(source: Source, method: Method, job: Job) -> Floats:
     original = source.first_copies()
     items = split_copies(original)[0]
-    distinct = source.renumber(items)[0]
-    if len(items) < 2 or looks_tied(distinct):
+    if len(items) < 2 or looks_tied(source.renumber(items[:_GLANCE])[0]):
         raise Fallback("the first distinct rows have tied neighbours")
-    search, error = in_space(distinct, method, np.ones(len(items)), job)
-    del distinct
-    search.arrange(_TREE_K)
-    walks = search.walks
-    lists = search.all(_TREE_K if walks else _SWEEP_K)
+    search, error = in_space(source, items, method, np.ones(len(items)), job)
+    search.arrange(SHORT_LIST)
+    lists = search.all(SHORT_LIST if search.walks else LONG_LIST)
     margin = cover_rounding(search, lists, error, ROUNDING)
     clusters, chain = search.items, new_chain(lists, True)
     rows = _arrange_rows(original, items[clusters.item])
-    arguments = clusters, lists, chain, new_lookup(clusters.centres, walks, job), rows, margin
-    if not job.resume("merging", source.n - 1, _follow, *arguments):
+    lookup, listed = new_lookup(clusters.centres, search.tree, job), len(items)
+
+    def advance() -> int:
+        nonlocal lookup, listed
+        if not search.tree and 1 < len(items) - chain.state[DONE] < _STALE * listed:
+            live = survivors(chain, lists)
+            lookup, listed = new_lookup(clusters.centres, None, job, live), len(live)
+        return _follow(clusters, lists, chain, lookup, rows, margin)
+
+    if not job.resume("merging", source.n - 1, advance):
         raise Fallback(TIED)
     merges, exact = rows.merges, rows.merges[:, 2] == _OF_TWO_ROWS
     merges[exact, 2] = source.pairs(*np.ascontiguousarray(merges[exact, :2].T, np.int64))

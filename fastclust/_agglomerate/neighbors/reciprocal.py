@@ -102,6 +102,13 @@ def nearest_listed(
 
 
 @helper
+def forget_heights(lists: Lists, chain: Chain, a: int) -> None:
+    """Take the values in a's list to be only lower bounds."""
+    for entry in range(a * lists.k, (a + 1) * lists.k):
+        chain.known[entry] = 0
+
+
+@helper
 def _pool_candidates(clusters: Any, lists: Lists, chain: Chain, a: int, b: int) -> int:
     """Gather the clusters in either list, with a lower bound from each side."""
     count, limits = 0, (lists.limit[a], lists.limit[b])

@@ -27,7 +27,7 @@ from ..merges import name_items, record
 from ..stop import NEVER, Stop
 
 _MOST_ROUNDS = 64  # on one set of lists; from 8 up the time is the same, and 2 adds a third
-_FORESIGHT = 1.25
+_FORESIGHT = 1.25  # points search again if they would be in doubt were edges this much longer
 _PILOTS = 32  # one point in this many searches first, to give the others a limit; it saves 5%
 
 
@@ -117,14 +117,14 @@ class _Rounds:
     def __init__(self, source: Source, all_ties: bool, ceiling: float, job: Job) -> None:
         n, self.job = source.n, job
         k = 32 if all_ties and looks_tied(source) else 8
-        self.search, self.order = Search.of_source(source, k, job, patient=not all_ties)
+        self.search, self.order = Search.of_source(source, k, job, any_rounding=not all_ties)
         self.lists = self.search.all(k, within=ceiling)
         self.everyone, self.scratch = np.arange(n), np.empty(n, np.int64)
         self.forest = _Forest(np.arange(n), np.arange(n), np.empty(n), self.search.exact, all_ties)
         self.components, self.in_doubt = n, True
 
     def look(self, points: Ints, best: Floats) -> None:
-        source, lists, forest = self.search.source.view, self.lists, self.forest
+        source, lists, forest = self.search.source.pair_view, self.lists, self.forest
         self.job.map(
             "edges",
             lambda span: _find_exits(source, lists, forest, points[span[0] : span[1]]),
@@ -158,7 +158,7 @@ class _Rounds:
         best[forest.label[doubtful]], self.in_doubt = -1.0, len(doubtful) > 0
         parent, linked = np.arange(self.components), np.zeros(self.components, np.bool_)
         edges = np.empty((len(self.lists.value) if forest.all_ties else self.components, 3))
-        count = _link(self.search.source.view, self.lists, forest, best, parent, linked, edges)
+        count = _link(self.search.source.pair_view, self.lists, forest, best, parent, linked, edges)
         numbers = number_sets(parent)
         numbers.take(forest.label, out=forest.label, mode="clip")
         self.components = int(numbers.max()) + 1

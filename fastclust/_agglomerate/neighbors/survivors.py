@@ -56,7 +56,7 @@ def _merge_from_lists(
     slots of the survivors, without those that are done.
     """
     n = source.n
-    search, order = Search.of_source(source, k, job, patient=not watches_ties(margin))
+    search, order = Search.of_source(source, k, job, any_rounding=not watches_ties(margin))
     # Stored items cannot be set aside one by one, so they need long lists to leave few survivors.
     within = ceiling * (ceiling if method.as_squares else 1.0) if source.computed else math.inf
     source, lists, size = search.source, search.all(k, within=within), sizes[order]
@@ -67,7 +67,7 @@ def _merge_from_lists(
         rule=method.rule,
         size=size,
         item=order,
-        source=source.view,
+        source=source.pair_view,
         squares=method.geometric,
         # Stored items of several rows are survivors, whose distances are heights already.
         inverse_mass=np.full(n, 0.5) if source.computed else 0.5 / size,
