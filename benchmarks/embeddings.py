@@ -88,7 +88,7 @@ def trees(X, scale):
         (X, "average", "cosine", 0.6),
         (X, "ward", "euclidean", 0.6),
         (X, "single", "cosine", 0.6),
-        (noise, "average", "cosine", 0.85),
+        (noise, "average", "cosine", 1.1),
     ]:
         seconds = best_of(2, partial(fastclust.linkage, rows, method, metric))[1]
         name = f"linkage, {method}, {'real' if rows is X else 'Gaussian'}, unchecked"

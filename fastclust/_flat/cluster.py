@@ -16,8 +16,7 @@ from .._agglomerate.rules import MethodName, as_method
 from .._agglomerate.stop import Stop
 from .._distance.inputs import as_input, refuse_sparse
 from .._distance.metrics import MetricLike, as_metric, takes_categories
-from .._runtime.arrays import (
-    Floats,
+from .._runtime.arrays import FloatArray, (
     IntArray,
     Ints,
     as_count,
@@ -61,7 +60,7 @@ class Clustering(Result):
     row_names: Names | None
     column_names: Names | None
     _rows: Rows
-    _merges: Floats
+    _merges: FloatArray
     _workers: int | None
 
     @functools.cached_property

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .._distance.scale import just_above
 from .._distance.source import Geometry, Source
 from .._runtime.arrays import Floats, Ints
 from .._runtime.cluster import Shared
@@ -27,6 +28,9 @@ from .walk import search_tree
 # at 5, takes 1.5 times as long at 8, and 6 times at 24.
 _ALWAYS_PRUNES, _SELDOM_PRUNES = 5, 24
 _SAMPLE, _TRIAL = 24, 2048  # queries, and centres of a trial tree
+_GUESS_FROM = (
+    4000  # items; on embeddings and Gaussian rows, a usual height saves a fifth of the time
+)
 
 
 class Search:
@@ -118,6 +122,18 @@ class Search:
             raise Fallback("rounding hides which neighbours are nearest")
         self._items, self.tree, self.walks = Shared(None), None, False  # only the source will do
         return self.all(k, labels, within)
+
+    def usual_height(self, rank: int) -> float:
+        """About how far the middling item's neighbour of this rank is, or else infinity.
+
+        A sweep that stops there is spared many pairs that it would list only until it met better.
+        """
+        if self.items is None or self.walks or (n := self.items.centres.n) < _GUESS_FROM:
+            return math.inf
+        sample = self.items.centres.take(evenly(n, n // rank))
+        lists = list_part(sample, (0, 1), self._job.inner(), LANES, None, math.inf)
+        finish_all(lists, sample.unit)
+        return just_above(float(np.median(lists.value[::LANES])))
 
     def query(self, lists: Lists, items: Ints, within: Floats, labels: Ints | None = None) -> None:
         """Walk the tree to list these items afresh, as far as the heights `within`."""

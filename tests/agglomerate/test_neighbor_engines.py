@@ -112,8 +112,8 @@ def test_single_linkage_follows_scipy_through_ties(seed, metric):
 @pytest.mark.skipif(not SAME_ROUNDING, reason="SciPy's ties depend on the processor")
 @pytest.mark.parametrize("metric", ["euclidean", "precomputed"])
 def test_single_linkage_gives_up_where_ties_overflow_a_list(metric):
-    corners = np.random.default_rng(0).integers(2, size=(120, 3)) + 50
-    X = np.vstack([make("gaussian", 1500, 3), corners])
+    simplex = np.eye(60) + 50
+    X = np.vstack([make("gaussian", 1500, 60), simplex])
     with traced(small_inputs_too=True) as trace:
         Z = fastclust.linkage(X if metric == "euclidean" else pdist(X))
     assert trace.reasons == ["more distances tie than a list holds"]
@@ -126,7 +126,7 @@ def test_one_tie_that_leaves_no_equal_heights_is_noticed(method, line):
     X = np.vstack([make("gaussian", 200, 3), np.outer(line, [1, 0, 0])])
     with traced(small_inputs_too=True) as trace:
         Z = fastclust.linkage(X, method)
-    assert trace.reasons == [TIED]
+    assert set(trace.reasons) == {TIED} and trace.ran[-1] == "matrix"
     assert_as_scipy(Z, pdist(X), method)
 
 

@@ -78,9 +78,9 @@ def test_crossing_20000_rows():
     assert (Z[:, 2] ** 2).sum() / 2 == pytest.approx(len(X) * X.var(axis=0).sum(), rel=1e-12)
 
 
-def with_tie(X):
+def with_tie(X, *more):
     """Two far pairs that are equally far apart, among rows that are not the first."""
-    return np.vstack([X, *(np.full(X.shape[1], value) for value in (64, 64.5, -64, -64.5))])
+    return np.vstack([X, *(np.full(X.shape[1], value) for value in (64, 64.5, -64, -64.5, *more))])
 
 
 @pytest.mark.parametrize(
@@ -88,10 +88,14 @@ def with_tie(X):
     [
         (make("grid", 2100, 16), "ward", "the first rows have tied neighbours"),
         (make("gaussian", 2100, 6)[[*range(2100), 900, 1000]], "average", "several rows repeat"),
-        (with_tie(make("gaussian", 2100, 6)), "ward", "two distances tie"),
+        (with_tie(make("gaussian", 2100, 6), 65), "ward", "two distances tie"),
         (with_tie(make("gaussian", 2100, 6)), "median", "two distances tie"),
         (with_tie(make("gaussian", 2100, 6)), "complete", "two distances tie"),
-        (make("grid", 2100, 2), "single", "more distances tie than a list holds"),
+        (
+            np.tile(np.eye(50), (42, 1)) + np.arange(2100)[:, None] // 50,
+            "single",
+            "more distances tie than a list holds",
+        ),
     ],
 )
 def test_each_fallback_says_why_and_any_ties_need_none(X, method, reason):
@@ -102,6 +106,14 @@ def test_each_fallback_says_why_and_any_ties_need_none(X, method, reason):
     Z, trace = ran(X, method, ties="any")
     assert "matrix" not in trace.ran
     reference.check_linkage(Z, X, method)
+
+
+def test_the_chain_orders_equal_merges_of_two_rows():
+    X = with_tie(make("gaussian", 2100, 6))
+    Z, trace = ran(X, "ward")
+    assert trace.ran == ["geometric", "chain"]
+    if SAME_ROUNDING:
+        assert_same_tree(Z, hierarchy.ward(X))
 
 
 def test_the_other_ways_in_follow_the_plan():

@@ -102,9 +102,12 @@ def geometric_merges(
     rounds: list[Floats] = []
     while len(search.items.size) > 1:
         search.arrange(SHORT_LIST)
-        ceiling = stop.ceiling(rounds) if method.reducible else math.inf
         k = SHORT_LIST if search.tree or method.reducible else LONG_LIST
-        lists = search.all(k, within=ceiling)
+        ceiling = within = math.inf
+        if method.reducible:
+            ceiling = stop.ceiling(rounds)
+            within = min(ceiling, search.usual_height(2 * k))
+        lists = search.all(k, within=within)
         if not rounds:
             margin = cover_rounding(search, lists, error, margin)
         if method.reducible:

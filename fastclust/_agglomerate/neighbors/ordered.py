@@ -142,7 +142,8 @@ def ordered_chain_merges(source: Source, method: Method, job: Job) -> Floats:
         raise Fallback("the first distinct rows have tied neighbours")
     search, error = in_space(source, items, method, np.ones(len(items)), job)
     search.arrange(SHORT_LIST)
-    lists = search.all(SHORT_LIST if search.walks else LONG_LIST)
+    k = SHORT_LIST if search.walks else LONG_LIST
+    lists = search.all(k, within=search.usual_height(2 * k))
     margin = cover_rounding(search, lists, error, ROUNDING)
     clusters, chain = search.items, new_chain(lists, True)
     rows = _arrange_rows(original, items[clusters.item])

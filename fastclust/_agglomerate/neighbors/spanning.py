@@ -118,7 +118,7 @@ class _Rounds:
         n, self.job = source.n, job
         k = 32 if all_ties and looks_tied(source) else 8
         self.search, self.order = Search.of_source(source, k, job, any_rounding=not all_ties)
-        self.lists = self.search.all(k, within=ceiling)
+        self.lists = self.search.all(k, within=min(ceiling, self.search.usual_height(4 * k)))
         self.everyone, self.scratch = np.arange(n), np.empty(n, np.int64)
         self.forest = _Forest(np.arange(n), np.arange(n), np.empty(n), self.search.exact, all_ties)
         self.components, self.in_doubt = n, True
