@@ -31,7 +31,7 @@ def rows_split_off(labels: Ints) -> list[int]:
 def search_ended_early(chosen: ChosenK, n: int) -> bool:
     """Whether the best k is the last one tried, and a larger one could be better."""
     # No larger k can beat a silhouette of 1, or exist if there are no more rows.
-    return chosen.k == K_MAX < n - 1 and chosen.scores.max() < 1
+    return chosen.k == K_MAX < n - 1 and float(chosen.scores.max()) < 1
 
 
 def merges_tie(Z: Floats, k: int) -> bool:

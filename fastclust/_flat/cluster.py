@@ -16,7 +16,8 @@ from .._agglomerate.rules import MethodName, as_method
 from .._agglomerate.stop import Stop
 from .._distance.inputs import as_input, refuse_sparse
 from .._distance.metrics import MetricLike, as_metric, takes_categories
-from .._runtime.arrays import FloatArray, (
+from .._runtime.arrays import (
+    FloatArray,
     IntArray,
     Ints,
     as_count,

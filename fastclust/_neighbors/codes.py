@@ -27,13 +27,10 @@ from .._runtime.job import Span
 from .._runtime.simd import (
     LANES,
     Vec,
-    absolute,
     bits,
     filled,
-    highest,
     lane,
     load_line,
-    maximum,
     minimum,
     multiply_add,
     store,
@@ -41,9 +38,11 @@ from .._runtime.simd import (
     window,
 )
 from .centres import Centres, residual_at
+from .products import PAIR_LIMIT, RUN, RUN_LIMIT
 
 LINE = 2 * LANES  # float32 values in one vector
 ROUNDING = 2.0**-20  # many times what float32 rounds away in the few steps that use a value
+_USUAL_ERROR = 0.01  # the c above
 _TO_INTEGER = 1.5 * 2.0**23  # adding this leaves a float32 no fraction
 # Offsets, in units of a typical one, between which float32 neither underflows nor overflows.
 _SHORTEST, _LONGEST = 1e-12, 1e15
@@ -55,13 +54,11 @@ class Screen(NamedTuple):
     pivots: Floats
     between: Floats  # the squared gaps between the pivots
     unit: float  # the score that 1 stands for
-    top: int  # the greatest code
     levels: Ints  # each one's first word and end; the last level has all the columns
     item: Ints
     cell: Ints
     label: Ints
-    words: Ints  # four codes in each
-    total: Ints  # by level and place: the sum of the codes
+    words: Ints  # of codes, as `products` describes them
     step: Floats  # by level and place: what a code of 1 stands for, times the root of 2
     slack: Floats  # the same
     base: Floats  # by pivot and place: the bracket above, plus the variance, rounded down
@@ -100,6 +97,22 @@ def locate(
 
 
 @helper
+def _least_step(part: Floats) -> float:
+    """The finest that keeps the codes within the limits of `products`, however they are rounded."""
+    pair = squares = np.float32(1e-12)
+    for run in range(np.uint64(0), np.uint64(len(part)), np.uint64(4 * RUN)):
+        for half in range(np.uint64(0), np.uint64(4), np.uint64(2)):
+            in_run = np.float32(0)
+            for word in range(RUN):
+                at = run + half + np.uint64(4 * word)
+                x, y = part[at], part[at + np.uint64(1)]
+                pair, in_run = max(pair, abs(x) + abs(y)), in_run + (x * x + y * y)
+            squares = max(squares, in_run)
+    length = min(RUN_LIMIT, math.sqrt(2**31 / (len(part) / (2 * RUN))))  # so that all fit 32 bits
+    return max(pair / (PAIR_LIMIT - 1.1), math.sqrt(squares) / (length - 2.1))
+
+
+@helper
 def code(s: Screen, place: int, part: Floats, length: float, levels: Span, out: Ints) -> None:
     """Code part of a direction, for levels that each extend the last. This spoils `part`.
 
@@ -108,10 +121,8 @@ def code(s: Screen, place: int, part: Floats, length: float, levels: Span, out: 
     # What float32 can lose in one sum over a unit vector (Higham 2002, section 3.1).
     lost, start = (s.pivots.shape[1] + 16) * 2.0**-23, 4 * s.levels[levels[0], 0]
     codes = window(out, start, len(out) - start)
-    largest = squares = errors = filled(load_line(part, 0), 0.0)
-    for k in range(0, len(part), LINE):
-        largest = maximum(largest, absolute(load_line(part, k)))
-    step, done, code_sum = np.float32(max(highest(largest), 1e-6) / s.top), 0, np.int32(0)
+    squares = errors = filled(load_line(part, 0), 0.0)
+    step, done = np.float32(_least_step(part)), 0
     for level in range(levels[0], levels[1]):
         end = 4 * s.levels[level, 1] - start
         for k in range(done, end, LINE):
@@ -121,15 +132,14 @@ def code(s: Screen, place: int, part: Floats, length: float, levels: Span, out: 
             squares, errors = squares + value * value, errors + error * error
             store(part, k, rounded)
         for k in range(np.uint64(done), np.uint64(end)):
-            codes[k] = np.int32(part[k])
-            code_sum = np.int32(code_sum + np.int32(part[k]))
+            codes[k] = np.int32(part[k]) + 128
         whole, done, seen = level == len(s.levels) - 1, end, math.sqrt(total(squares))
         drift = ROUNDING + (0.0 if whole else lost * math.sqrt(end) / 2)  # from the true part
         wrong = math.sqrt(total(errors)) * (1 + lost) + drift
         rest = 0.0 if whole else 1 - max(seen * (1 - lost) - drift, 0.0) ** 2
-        slack = rest + (seen * (1 + lost) + wrong) ** 2 / s.top + wrong**2 * s.top
+        slack = rest + (seen * (1 + lost) + wrong) ** 2 * _USUAL_ERROR + wrong**2 / _USUAL_ERROR
         s.slack[level, place] = math.sqrt(slack + 16 * ROUNDING) * length
-        s.step[level, place], s.total[level, place] = step * length, code_sum
+        s.step[level, place] = step * length
 
 
 @helper

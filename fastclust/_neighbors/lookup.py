@@ -8,7 +8,7 @@ import numpy as np
 from .._distance.tile import aligned_zeros
 from .._distance.views import View, measure
 from .._runtime.arrays import Floats, Ints
-from .._runtime.jit import generic, wide
+from .._runtime.jit import generic, kernel, wide
 from .._runtime.job import Job
 from .._runtime.simd import LANES, first_bit, load_line, maximum, minimum, store
 from .cells import Pivots
@@ -26,7 +26,7 @@ from .codes import (
 )
 from .kdtree import KdTree, note_merge
 from .lists import Lists, clear, finish, offer
-from .products import WIDTH, multiply_row
+from .products import WIDTH, correct, multiply_row, pack_panel, panel_shape, set_column
 from .screen import build_screen, new_directions
 from .walk import new_trail, walk
 
@@ -50,6 +50,12 @@ class _OnScreen(NamedTuple):
     direction: Floats  # scratch
 
 
+@kernel
+def _pack_all(words: Ints, first: int, end: int, panels: Ints) -> None:
+    for at in range(len(panels)):
+        pack_panel(words, at * WIDTH, first, end, panels[at])
+
+
 def new_lookup(centres: Centres, tree: KdTree | None, job: Job, live: Ints | None = None) -> Any:
     """`tree` is theirs, if they have one that prunes. If not, only the `live` ones are coded."""
     if tree:
@@ -59,11 +65,11 @@ def new_lookup(centres: Centres, tree: KdTree | None, job: Job, live: Ints | Non
     s, place = s._replace(item=live[s.item]), np.empty(centres.n, np.int64)
     place[s.item] = np.arange(len(live))
     (first, end), count = s.levels[-1], -(-len(live) // WIDTH)
-    panels = aligned_zeros((count, end - first, WIDTH), np.int32)
-    panels[:] = s.words[: count * WIDTH, first:end].reshape(count, WIDTH, -1).transpose(0, 2, 1)
+    panels = aligned_zeros((count, *panel_shape(end - first)), np.int32)
+    _pack_all(s.words, first, end, panels)
     return _OnScreen(
         screen=s,
-        codes=s.words.view(np.int8),
+        codes=s.words.view(np.uint8),
         to_pivots=Pivots(s.pivots).view(centres.position),
         place=place,
         panels=panels,
@@ -107,9 +113,13 @@ def _code_again(lookup: _OnScreen, centres: Centres, kept: int, gone: int) -> No
     length = locate(s, place, centres, kept, lookup.gaps, lookup.direction)
     levels = len(s.levels) - 1, len(s.levels)
     code(s, place, lookup.direction, length, levels, lookup.codes[place])
-    for word in range(lookup.panels.shape[1]):
-        column = lookup.panels[place // WIDTH, word]
-        column[place % WIDTH] = s.words[place, s.levels[levels[0], 0] + word]
+    first, end, panel = (
+        s.levels[levels[0], 0],
+        s.levels[levels[0], 1],
+        lookup.panels[place // WIDTH],
+    )
+    set_column(s.words, place, first, end, panel, place % WIDTH)
+    correct(panel, end - first)
 
 
 @look_up.register
@@ -125,7 +135,7 @@ def _scan(lookup: _OnScreen, centres: Centres, item: int, lists: Lists, exact: b
         base = s.base[s.cell[left], own]  # the least for the panel's cells, which are seldom two
         for pivot in range(s.cell[left], s.cell[min(left + WIDTH, len(s.cell)) - 1]):
             base = minimum(base, s.base[pivot + 1, own])
-        multiply_row(s.words, s.total[last], own, first, end, lookup.panels[panel], lookup.dots)
+        multiply_row(s.words, own, first, end, lookup.panels[panel], lookup.dots)
         for c in range(0, WIDTH, LINE):
             columns, dots = terms(s, last, cell, left + c), load_line(lookup.dots, c)
             near |= may_be_near(row, base, columns, dots, limit) << c

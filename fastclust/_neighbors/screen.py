@@ -1,6 +1,5 @@
 """Building a screen: choosing its pivots and axes from a sample, then coding every centre."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from .._runtime.simd import filled, multiply_add, store
 from .cells import SAMPLE_PER_CELL, Pivots, choose_pivots, count_cells, evenly
 from .centres import Centres
 from .codes import LINE, Screen, code, locate
-from .products import WIDTH
+from .products import RUN, WIDTH, ZERO_WORD
 
 SPARE = 2 * WIDTH  # places after the last
 _HEADS = 32, 64, 96, 128, 192, 256, 384, 512  # the numbers of principal axes that levels have
@@ -55,7 +54,7 @@ def _code_all(
 
 
 def new_directions(count: int, features: int) -> Floats:
-    return np.zeros((count, -(-features // LINE) * LINE), np.float32)
+    return np.zeros((count, -(-features // (4 * RUN)) * 4 * RUN), np.float32)
 
 
 def _directions(s: Screen, first: int, centres: Centres, pivots: Pivots) -> tuple[Floats, Floats]:
@@ -73,20 +72,19 @@ def _empty_screen(n: int, sample: Floats, pivots: Pivots) -> Screen:
     typical = np.median(squares[squares > 0]) if squares.any() else between.max()
     heads = [head // 4 for head in _HEADS if 2 * head <= d and n >= _ROWS_PER_COLUMN * d]
     first = max(heads, default=0)
-    levels = np.array([*((0, head) for head in heads), (first, first + -(-d // 4))])
-    by_level, words = (len(levels), n + SPARE), first + -(-d // 64) * 16
-    require_memory(n * (8 * words + 4 * cells + 12 * len(levels)), f"Searching {n:,} rows")
+    words = first + -(-d // (4 * RUN)) * RUN
+    levels = np.array([*((0, head) for head in heads), (first, words)])
+    by_level = len(levels), n + SPARE
+    require_memory(n * (8 * words + 4 * cells + 8 * len(levels)), f"Searching {n:,} rows")
     return Screen(
         pivots=pivots.position,
         between=between,
         unit=min(max(float(typical), 2.0**-900), 2.0**900),
-        top=min(127, math.isqrt((2**31 - 1) // d)),  # so that no sum overflows 32 bits
         levels=levels,
         item=np.arange(n),
         cell=np.empty(n, np.uint8),
         label=np.arange(n),
-        words=np.zeros((n + SPARE, words), np.int32),
-        total=np.zeros(by_level, np.int32),
+        words=np.full((n + SPARE, words), ZERO_WORD, np.int32),
         step=np.zeros(by_level, np.float32),
         slack=np.zeros(by_level, np.float32),
         base=np.zeros((cells, n + SPARE), np.float32),
@@ -113,7 +111,7 @@ def build_screen(items: Any, job: Job, labels: Ints | None = None, later: Any = 
         axes = pack(axes)
 
     def code_some(span: Span) -> None:
-        first, codes = span[0], s.words.view(np.int8)
+        first, codes = span[0], s.words.view(np.uint8)
         directions, lengths = _directions(s, first, items.take(np.arange(*span)).centres, pivots)
         if heads:
             along = new_directions(len(lengths), head)
@@ -124,8 +122,9 @@ def build_screen(items: Any, job: Job, labels: Ints | None = None, later: Any = 
     job.map("coding", code_some, spans(n, min((1 << 18) // d, 4096)))
     label = s.label if labels is None else labels
     order = np.lexsort((label, np.broadcast_to(later, n), s.cell))
-    for row in (*s.total, *s.step, *s.slack, *s.base, s.inverse_mass):
+    for row in (*s.step, *s.slack, *s.base, s.inverse_mass):
         row[:n] = row[order]
     words = aligned_zeros(s.words.shape, np.int32)
     s.words.take(order, axis=0, out=words[:n], mode="clip")
+    words[n:] = ZERO_WORD
     return s._replace(item=order, cell=s.cell[order], label=label[order], words=words)

@@ -19,12 +19,12 @@ from .centres import Centres, centre_score
 from .codes import LINE, Screen, in_units, least_numerator, may_be_near, terms
 from .lists import Lists, offer
 from .pairs import visit_blocks
-from .products import HEIGHT, WIDTH, multiply, pack_panel, product
+from .products import HEIGHT, WIDTH, multiply, pack_panel, panel_shape, product
 from .screen import SPARE
 
 _BLOCK = 32 * WIDTH  # rows, whose leading codes stay in the second cache
 # In cycles: a word of a tile; a pair that the next test refuses; and the most to save up for those.
-_WORD_COST, _PAIR_COST, _CREDIT = 12, 80, 6000
+_WORD_COST, _PAIR_COST, _CREDIT = 20, 80, 6000
 
 
 class Listing(NamedTuple):
@@ -69,10 +69,8 @@ def _bound_tile(
         j = left + line * LINE
         columns, limits = terms(s, level, cells[0], j), load_line(limit, j)
         for r in range(HEIGHT):
-            row, larger = (
-                terms(s, level, cells[1], top + r),
-                maximum(limits, limit[np.uint64(top + r)]),
-            )
+            row = terms(s, level, cells[1], top + r)
+            larger = maximum(limits, limit[np.uint64(top + r)])
             products = load_line(dots, r * WIDTH + line * LINE)
             near = may_be_near(row, lane(row[0], 0), columns, products, larger)
             out[r * (WIDTH // LINE) + line] = near
@@ -84,8 +82,7 @@ def _bound_tile(
 def _passes_in_full(s: Screen, limit: Floats, i: int, j: int) -> bool:
     a, b = np.uint64(i), np.uint64(j)
     room = max(limit[a], limit[b]) * (s.inverse_mass[a] + s.inverse_mass[b])
-    last = np.uint64(len(s.levels) - 1)
-    dot = product(s.words, s.total[last, a], i, j, s.levels[last, 0])
+    dot = product(s.words, i, j, s.levels[len(s.levels) - 1, 0])
     return not least_numerator(s, i, j, dot) > room
 
 
@@ -98,7 +95,7 @@ class _Scratch(NamedTuple):
 
 def _new_scratch(words: int) -> _Scratch:
     """Larger than it need be, since `aligned_zeros` leaves small arrays where they fall."""
-    panel = aligned_zeros((max(words, WIDTH), WIDTH), np.int32)
+    panel = aligned_zeros(panel_shape(max(words, WIDTH)), np.int32)
     dots, near = aligned_zeros((WIDTH * WIDTH,), np.float32), np.empty(HEIGHT, np.int64)
     return _Scratch(panel, dots, near.view(np.uint16), near)
 
@@ -145,7 +142,7 @@ def _sweep_panel(
         if not packed:
             pack_panel(s.words, left, first, end, scratch.panel)
             packed = True
-        multiply(s.words, s.total[np.uint64(level)], top, first, end, scratch.panel, scratch.dots)
+        multiply(s.words, top, first, end, scratch.panel, scratch.dots)
         credit = min(credit + saving, _CREDIT)
         if not _bound_tile(s, limit, level, cells, top, left, scratch.dots, scratch.near_lines):
             continue

@@ -110,13 +110,19 @@ def test_single_linkage_follows_scipy_through_ties(seed, metric):
 
 
 @pytest.mark.skipif(not SAME_ROUNDING, reason="SciPy's ties depend on the processor")
-@pytest.mark.parametrize("metric", ["euclidean", "precomputed"])
-def test_single_linkage_gives_up_where_ties_overflow_a_list(metric):
+@pytest.mark.parametrize(
+    ("metric", "reason"),
+    [
+        ("euclidean", "rounding hides which neighbours are nearest"),
+        ("precomputed", "more distances tie than a list holds"),
+    ],
+)
+def test_single_linkage_gives_up_where_ties_overflow_a_list(metric, reason):
     simplex = np.eye(60) + 50
     X = np.vstack([make("gaussian", 1500, 60), simplex])
     with traced(small_inputs_too=True) as trace:
         Z = fastclust.linkage(X if metric == "euclidean" else pdist(X))
-    assert trace.reasons == ["more distances tie than a list holds"]
+    assert trace.reasons == [reason]
     assert_as_scipy(Z, pdist(X), "single")
 
 

@@ -94,7 +94,7 @@ def with_tie(X, *more):
         (
             np.tile(np.eye(50), (42, 1)) + np.arange(2100)[:, None] // 50,
             "single",
-            "more distances tie than a list holds",
+            "rounding hides",
         ),
     ],
 )

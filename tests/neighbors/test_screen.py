@@ -20,6 +20,7 @@ from fastclust._neighbors.centres import Centres, Unit, as_centres
 from fastclust._neighbors.components import separate
 from fastclust._neighbors.lists import new_lists
 from fastclust._neighbors.lookup import follow, look_up, new_lookup
+from fastclust._neighbors.products import PAIR_LIMIT, RUN, RUN_LIMIT
 from fastclust._neighbors.search import Search
 from fastclust._runtime.jit import kernel
 from fastclust._runtime.job import Job
@@ -80,8 +81,7 @@ def scores(centres):
 
 def bounds(s, level):
     n, (first, end) = len(s.item), s.levels[level]
-    codes = s.words[:n, first:end].copy().view(np.int8).astype(float)
-    np.testing.assert_array_equal(codes.sum(axis=1), s.total[level, :n])
+    codes = s.words[:n, first:end].copy().view(np.uint8) - 128.0
     base, step, slack = (x.astype(float) for x in (s.base[s.cell, :n], s.step, s.slack))
     step, slack = step[level, :n], slack[level, :n]
     with np.errstate(invalid="ignore"):
@@ -97,6 +97,9 @@ def test_no_level_bounds_a_pair_from_above(kind, d):
     centres = clusters_at(rows(kind, 230, d, d), d)
     s = screen.build_screen(centres, Job())
     truth = numerators(centres.take(s.item)) / s.unit
+    halves = (s.words.view(np.uint8) - 128.0).reshape(-1, RUN, 2, 2)
+    assert np.abs(halves).sum(axis=3).max() <= PAIR_LIMIT
+    assert (halves**2).sum(axis=(1, 3)).max() <= RUN_LIMIT**2
     assert len(s.levels) == {1: 1, 7: 1, 70: 2, 400: 6}[d]
     for level in range(len(s.levels)):
         assert not (bounds(s, level) > truth).any()
@@ -178,21 +181,21 @@ def test_one_centre_is_looked_up_after_merges(kind):
 
 PRODUCTS = """
 import numpy as np
-from fastclust._neighbors.products import multiply, pack_panel, product
+from fastclust._neighbors.products import multiply, pack_panel, panel_shape, product
 from fastclust._runtime.jit import kernel
 
 @kernel
-def tile(words, totals, panel, out):
+def tile(words, panel, out):
     pack_panel(words, 6, 8, 104, panel)
-    multiply(words, totals, 0, 8, 104, panel, out)
-    return product(words, totals[1], 1, 7, 8)
+    multiply(words, 0, 8, 104, panel, out)
+    return product(words, 1, 7, 8)
 
-codes = np.random.default_rng(0).integers(-127, 128, (70, 416)).astype(np.int8)
-codes[[0, 6]], codes[[1, 7]] = 127, -127
-used, out = codes[:, 32:].astype(np.int64), np.empty(6 * 64, np.float32)
-totals = used.sum(axis=1).astype(np.int32)
-one = tile(codes.view(np.int32), totals, np.empty((96, 64), np.int32), out)
-assert (out.reshape(6, 64) == used[:6] @ used[6:].T).all() and one == 384 * 127**2
+codes = np.random.default_rng(0).integers(-45, 46, (70, 416))
+codes[[0, 6]], codes[[1, 7]] = 45, -45  # the longest runs
+codes[[2, 8]], codes[[3, 9]] = ([64, 64] * 2 + [0] * 28) * 13, ([127, 1] * 2 + [0] * 28) * 13
+used, out = codes[:, 32:], np.empty(6 * 64, np.float32)
+one = tile((codes + 128).astype(np.uint8).view(np.int32), np.empty(panel_shape(96), np.int32), out)
+assert (out.reshape(6, 64) == used[:6] @ used[6:].T).all() and one == 384 * 45**2
 """
 
 
