@@ -18,6 +18,8 @@ from .merges import sort_by_height, to_linkage
 from .plan import Step, Ties, plan
 from .rules import Method
 from .stop import NEVER, Stop
+lazy from .graph.engine import graph_merges
+lazy from .neighbors.engine import neighbor_merges
 
 _log = logging.getLogger("fastclust")
 
@@ -93,13 +95,8 @@ def _run(
     if step.engine == "matrix":
         merges = matrix_merges(source, method, job)
         return sort_by_height(merges) if method.reducible else merges
-    # The other engines are imported only now, so that small jobs start sooner.
     if step.engine == "graph":
-        from .graph.engine import graph_merges
-
         assert edges is not None
         return graph_merges(source, edges, method, job)
-    from .neighbors.engine import neighbor_merges
-
     # SciPy's order of ties below a cut can depend on the merges above it.
     return neighbor_merges(step, source, method, job, NEVER if step.scipy_ties else stop)

@@ -12,6 +12,7 @@ from .._runtime.job import Job
 from .build import build_tree, require_suited
 from .plan import Ties
 from .rules import MethodName, as_method
+lazy from .._tree.ordering import order_leaves, require_room_to_order
 
 
 def linkage(
@@ -73,8 +74,6 @@ def linkage(
     job = Job(workers, progress, client)
     if not optimal_ordering:
         return build_tree(array, metric, record, job, ties)
-    from .._tree.ordering import order_leaves, require_room_to_order
-
     require_room_to_order(count_items(array), metric)  # it needs more than the tree does
     return order_leaves(build_tree(array, metric, record, job, ties), array, metric, job)
 

@@ -79,7 +79,7 @@ class Method:
         """Stored distances are taken at the user's word, so any method suits them."""
         return not self.geometric or metric == "precomputed" or as_metric(metric).euclidean
 
-    def as_in_r(self) -> "Method":
+    def as_in_r(self) -> Method:
         """R's `hclust` does not square the distances for centroid and median linkage."""
         return dataclasses.replace(self, as_squares=True) if self.definition == CENTRES else self
 

@@ -52,10 +52,10 @@ class Points(Source):
         """A worker makes the panels sooner than it could receive them."""
         return Points, (self.formula, self.rows, self.weights, self.constant, self.exponent)
 
-    def _with(self, formula: Any, rows: Floats) -> "Points":
+    def _with(self, formula: Any, rows: Floats) -> Points:
         return Points(formula, rows, self.weights, self.constant, self.exponent)
 
-    def renumber(self, order: Ints) -> tuple["Points", Ints]:
+    def renumber(self, order: Ints) -> tuple[Points, Ints]:
         return self._with(self.formula, take_rows(self.rows, order)), np.arange(len(order))
 
     def _compute(self, rows: Span, columns: Span, upper: bool) -> tuple[Floats, Ints]:

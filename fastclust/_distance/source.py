@@ -57,7 +57,7 @@ class Source(ABC):
         return self.view
 
     @abstractmethod
-    def renumber(self, order: Ints) -> tuple["Source", Ints]:
+    def renumber(self, order: Ints) -> tuple[Source, Ints]:
         """A source in which these items are quick to read in turn, and their numbers in it.
 
         A computed source gives a copy that has only these items, numbered from 0.
@@ -83,7 +83,7 @@ class Source(ABC):
         """A function that gives some rows, up to a column, of the matrix of items in this order."""
 
     @abstractmethod
-    def stored(self, job: Job) -> "Source":
+    def stored(self, job: Job) -> Source:
         """The same distances, in memory."""
 
     def embedding(self, items: Ints | None = None) -> tuple[Floats, float]:
@@ -104,7 +104,7 @@ class Source(ABC):
             measure_pairs(self.pair_view, first[a:b], second[a:b], out[a:b])
         return out
 
-    def fused(self) -> "Source":
+    def fused(self) -> Source:
         """The same distances, faster where their last bit need not be SciPy's."""
         return self
 

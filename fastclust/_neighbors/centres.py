@@ -52,17 +52,17 @@ class Centres(NamedTuple):
         return len(self.position)
 
     @property
-    def centres(self) -> "Centres":
+    def centres(self) -> Centres:
         return self
 
-    def take(self, order: Ints) -> "Centres":
+    def take(self, order: Ints) -> Centres:
         position = take_rows(self.position, order)
         residual = None if self.residual is None else take_rows(self.residual, order)
         return Centres(
             position, self.variance[order], self.inverse_mass[order], self.unit, residual
         )
 
-    def compensated(self) -> "Centres":
+    def compensated(self) -> Centres:
         """The same centres, which will keep their residuals from now on."""
         return self._replace(residual=np.zeros_like(self.position))
 

@@ -31,6 +31,7 @@ from .._runtime.simd import (
     filled,
     lane,
     load_line,
+    maximum,
     minimum,
     multiply_add,
     store,
@@ -109,7 +110,7 @@ def _least_step(part: Floats) -> float:
                 pair, in_run = max(pair, abs(x) + abs(y)), in_run + (x * x + y * y)
             squares = max(squares, in_run)
     length = min(RUN_LIMIT, math.sqrt(2**31 / (len(part) / (2 * RUN))))  # so that all fit 32 bits
-    return max(pair / (PAIR_LIMIT - 1.1), math.sqrt(squares) / (length - 2.1))
+    return maximum(pair / (PAIR_LIMIT - 1.1), math.sqrt(squares) / (length - 2.1))
 
 
 @helper

@@ -111,13 +111,9 @@ def _code_again(lookup: _OnScreen, centres: Centres, kept: int, gone: int) -> No
     for panel in range(len(view.panels)):
         store(lookup.gaps, panel * LANES, measure(view, (kept, view.panels, panel)))
     length = locate(s, place, centres, kept, lookup.gaps, lookup.direction)
-    levels = len(s.levels) - 1, len(s.levels)
-    code(s, place, lookup.direction, length, levels, lookup.codes[place])
-    first, end, panel = (
-        s.levels[levels[0], 0],
-        s.levels[levels[0], 1],
-        lookup.panels[place // WIDTH],
-    )
+    last = len(s.levels) - 1
+    code(s, place, lookup.direction, length, (last, last + 1), lookup.codes[place])
+    first, end, panel = s.levels[last, 0], s.levels[last, 1], lookup.panels[place // WIDTH]
     set_column(s.words, place, first, end, panel, place % WIDTH)
     correct(panel, end - first)
 

@@ -28,9 +28,8 @@ from .walk import search_tree
 # at 5, takes 1.5 times as long at 8, and 6 times at 24.
 _ALWAYS_PRUNES, _SELDOM_PRUNES = 5, 24
 _SAMPLE, _TRIAL = 24, 2048  # queries, and centres of a trial tree
-_GUESS_FROM = (
-    4000  # items; on embeddings and Gaussian rows, a usual height saves a fifth of the time
-)
+# Items. From here, stopping at a usual height saves a fifth on embeddings and on Gaussian rows.
+_GUESS_FROM = 4000
 
 
 class Search:
@@ -50,9 +49,7 @@ class Search:
         self.walks = False
 
     @classmethod
-    def of_source(
-        cls, source: Source, k: int, job: Job, any_rounding: bool
-    ) -> tuple["Search", Ints]:
+    def of_source(cls, source: Source, k: int, job: Job, any_rounding: bool) -> tuple[Search, Ints]:
         """A search whose `source` has the items renumbered for locality, and their old numbers."""
         if source.geometry is None:
             search, order = cls(None, job), np.arange(source.n)

@@ -1,7 +1,7 @@
 """Centring and scaling columns, and Wilks' test for outliers."""
 
 from dataclasses import dataclass
-from typing import Any, TypeVar, overload
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,8 +15,6 @@ from .._runtime.extras import require
 from .._runtime.jit import kernel
 from .._runtime.job import spans
 from .._runtime.results import Frame, Names, Result, Table, names_of, row_names_of
-
-FrameT = TypeVar("FrameT", bound=Frame)
 
 
 def row_blocks(table: Floats) -> list[slice]:
@@ -59,10 +57,10 @@ def column_deviations(table: Floats, means: Floats, names: Names | None) -> Floa
 
 
 @overload
-def standardize(X: FrameT) -> FrameT: ...
+def standardize[FrameT: Frame](X: FrameT) -> FrameT: ...
 @overload
 def standardize(X: ArrayLike) -> FloatArray: ...
-def standardize(X: FrameT | ArrayLike) -> FrameT | FloatArray:
+def standardize[FrameT: Frame](X: FrameT | ArrayLike) -> FrameT | FloatArray:
     """Give each column mean 0 and sample standard deviation 1.
 
     Parameters

@@ -10,18 +10,15 @@ import time
 import uuid
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from .extras import require
-
-S = TypeVar("S")
-R = TypeVar("R")
 
 _BATCHES_PER_THREAD = 8
 _LEAST_BATCHES = 32  # so that a cluster of one worker has work to offer those that join
 
 
-class Shared(Generic[S]):
+class Shared[S]:
     """A value that tasks read. It goes to each worker when first needed, and again only if lost."""
 
     def __init__(self, value: S) -> None:
@@ -38,7 +35,7 @@ class Shared(Generic[S]):
             if not held.cancelled()
         }
 
-    def reduce(
+    def reduce[R](
         self, job: Any, function: Callable[..., R], combine: Callable[[R, R], R], cost: float
     ) -> R:
         """Combine function(value, (part, parts), job) over one part for each machine."""
@@ -142,7 +139,7 @@ def _on_worker(function: Any, value: Any, tasks: _Box, job_class: Any, threads: 
     return results
 
 
-def _until_done(
+def _until_done[R](
     client: Any, shared: Shared[Any], attempt: Callable[[dict[str, Any], dict[str, int]], R]
 ) -> R:
     """Call attempt(copies, threads) on the workers of the moment, and again if its data is lost."""

@@ -26,7 +26,7 @@ class DataError(ValueError):
     def __str__(self) -> str:
         return self.args[0].format(*self.args[1:])
 
-    def among(self, rows: Any) -> "DataError":
+    def among(self, rows: Any) -> DataError:
         """The same error, for a table of which only these rows were looked at."""
         return DataError(*(Row(rows[v]) if isinstance(v, Row) else v for v in self.args))
 

@@ -6,7 +6,7 @@ every array in NumPy. They check no bounds. Long ones run in slices, so that Ctr
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -14,8 +14,6 @@ from numba.core import compiler_lock, config, registry
 from numba.extending import intrinsic, overload, register_jitable
 
 from .cache import KernelCache
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "fastmath": False, "_nrt": False, "no_cfunc_wrapper": True}
 
@@ -43,7 +41,7 @@ class _Kernel(registry.CPUDispatcher):
                 config.DISABLE_JIT = disabled
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile on first use a function that Python calls."""
     options = {"nopython": True, "nogil": True, "boundscheck": None, **_OPTIONS}
     dispatcher = _Kernel(function, locals={}, targetoptions=options)
@@ -51,17 +49,17 @@ def kernel(function: F) -> F:
     return cast(F, dispatcher)
 
 
-def helper(function: F) -> F:
+def helper[F: Callable[..., Any]](function: F) -> F:
     """Let kernels call this function. It is inlined, so passing it state costs nothing."""
     return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
-def subroutine(function: F) -> F:
+def subroutine[F: Callable[..., Any]](function: F) -> F:
     """A helper that is not inlined: for a long one with many callers, which then compile sooner."""
     return cast(F, register_jitable(**_OPTIONS)(function))
 
 
-def inlined(function: F) -> F:
+def inlined[F: Callable[..., Any]](function: F) -> F:
     """A helper that is pasted in before types are inferred, so that it adds no compile time."""
     return cast(F, _Kernel(function, locals={}, targetoptions={"inline": "always", **_OPTIONS}))
 

@@ -4,16 +4,13 @@ import contextlib
 import math
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
+lazy from concurrent.futures import ThreadPoolExecutor
 
 from . import cgroups, cluster
 from .arrays import as_count
 from .cluster import Shared
 from .extras import require
-
-S = TypeVar("S")
-T = TypeVar("T")
-R = TypeVar("R")
 
 Span = tuple[int, int]  # the first of a run of positions, and the one after its last
 
@@ -92,13 +89,13 @@ class Job:
         if self._failed or self._cancelled():
             raise _Abandoned
 
-    def inner(self) -> "Job":
+    def inner(self) -> Job:
         """The job for work inside one task: on one thread, with no bar, and failing with this."""
         job = Job(1, cancelled=self._cancelled)
         job._failed = self._failed
         return job
 
-    def map(
+    def map[T, R](
         self, stage: str, function: Callable[[T], R], tasks: Sequence[T], threads: bool = True
     ) -> list[R]:
         """Run tasks, on threads unless they are too small for that, and return their results."""
@@ -118,10 +115,10 @@ class Job:
                 work()
         return results
 
-    def fan_out(
+    def fan_out[S, T, R](
         self,
         stage: str,
-        function: Callable[[S, T, "Job"], R],
+        function: Callable[[S, T, Job], R],
         shared: S,
         tasks: Sequence[T],
         cost: float = math.inf,
@@ -141,8 +138,6 @@ class Job:
         return results
 
     def _on_threads(self, work: Callable[[], None], count: int) -> None:
-        from concurrent.futures import ThreadPoolExecutor
-
         def guarded(action: Callable[[], Any]) -> None:
             try:
                 action()
@@ -170,7 +165,7 @@ class _Abandoned(Exception):
 
 
 class _NoBar:
-    def __enter__(self) -> "_NoBar":
+    def __enter__(self) -> _NoBar:
         return self
 
     def __exit__(self, *error: object) -> None:

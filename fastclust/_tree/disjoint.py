@@ -1,12 +1,9 @@
 """SciPy's `DisjointSet`, for any hashable elements."""
 
 from collections.abc import Hashable, Iterable, Iterator
-from typing import Generic, TypeVar
-
-T = TypeVar("T", bound=Hashable)
 
 
-class DisjointSet(Generic[T]):
+class DisjointSet[T: Hashable]:
     """Elements in subsets that can be merged, each subset named by one of them, its root.
 
     Parameters

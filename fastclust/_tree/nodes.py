@@ -1,13 +1,11 @@
 """A tree as linked objects: `to_tree` and `ClusterNode`."""
 
 from collections.abc import Callable
-from typing import Any, Literal, TypeVar, overload
+from typing import Any, Literal, overload
 
 from numpy.typing import ArrayLike
 
 from .tree import as_tree
-
-T = TypeVar("T")
 
 
 class ClusterNode:
@@ -42,8 +40,8 @@ class ClusterNode:
     def __init__(
         self,
         id: int,
-        left: "ClusterNode | None" = None,
-        right: "ClusterNode | None" = None,
+        left: ClusterNode | None = None,
+        right: ClusterNode | None = None,
         dist: float = 0.0,
         count: int = 1,
     ) -> None:
@@ -58,10 +56,10 @@ class ClusterNode:
         self.id, self.left, self.right, self.dist = id, left, right, dist
         self.count: int = count if left is None or right is None else left.count + right.count
 
-    def __lt__(self, node: "ClusterNode") -> bool:
+    def __lt__(self, node: ClusterNode) -> bool:
         return self.dist < _height_of(node)
 
-    def __gt__(self, node: "ClusterNode") -> bool:
+    def __gt__(self, node: ClusterNode) -> bool:
         return self.dist > _height_of(node)
 
     def __eq__(self, node: object) -> bool:
@@ -70,10 +68,10 @@ class ClusterNode:
     def __repr__(self) -> str:
         return f"ClusterNode(id={self.id}, dist={self.dist}, count={self.count})"
 
-    def __getstate__(self) -> tuple[list["ClusterNode"], dict[str, Any]]:
+    def __getstate__(self) -> tuple[list[ClusterNode], dict[str, Any]]:
         return _stepping_stones(self), self.__dict__
 
-    def __setstate__(self, state: tuple[list["ClusterNode"], dict[str, Any]]) -> None:
+    def __setstate__(self, state: tuple[list[ClusterNode], dict[str, Any]]) -> None:
         self.__dict__.update(state[1])
 
     def get_id(self) -> int:
@@ -108,7 +106,7 @@ class ClusterNode:
         """
         return self.count
 
-    def get_left(self) -> "ClusterNode | None":
+    def get_left(self) -> ClusterNode | None:
         """The left child.
 
         Returns
@@ -124,7 +122,7 @@ class ClusterNode:
         """
         return self.left
 
-    def get_right(self) -> "ClusterNode | None":
+    def get_right(self) -> ClusterNode | None:
         """The right child.
 
         Returns
@@ -159,9 +157,9 @@ class ClusterNode:
     @overload
     def pre_order(self) -> list[int]: ...
     @overload
-    def pre_order(self, func: Callable[["ClusterNode"], T]) -> list[T]: ...
-    def pre_order(
-        self, func: Callable[["ClusterNode"], Any] = lambda x: x.id
+    def pre_order[T](self, func: Callable[[ClusterNode], T]) -> list[T]: ...
+    def pre_order[T](
+        self, func: Callable[[ClusterNode], Any] = lambda x: x.id
     ) -> list[int] | list[T]:
         """Visit the leaves below this node, from left to right.
 

@@ -18,6 +18,8 @@ from .outputs import STDOUT, check_targets, encode_table, write
 from .prepare import check_pairing, naming_rows, on_components, read_variables, show_progress
 from .tables.load import Data, load_distances
 from .tables.reading import Reading
+lazy from ..plot import dendrogram
+lazy from ..plot._saving import to_bytes
 
 _PICTURES = (".png", ".svg", ".pdf")
 
@@ -121,8 +123,5 @@ def _encode_linkage(path: Path, Z: Floats) -> bytes:
 
 
 def _draw(path: Path, Z: Floats, data: Data, k: int | None, height: float | None) -> bytes:
-    from ..plot import dendrogram
-    from ..plot._saving import to_bytes
-
     draw = partial(dendrogram, Z, k=k, height=height, labels=data.names.to_pylist())
     return to_bytes(draw, path.suffix[1:].lower())

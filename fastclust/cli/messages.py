@@ -44,7 +44,7 @@ def plain_errors() -> Iterator[None]:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
             yield
-    except (click.ClickException, BrokenPipeError):
+    except click.ClickException, BrokenPipeError:
         raise
     except ModuleNotFoundError as error:
         with plain_errors():

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+lazy import pandas
 
 import fastclust
 
@@ -22,6 +23,8 @@ from .prepare import (
 )
 from .tables.load import Data
 from .tables.reading import Reading
+lazy from ..plot._fonts import families_for
+lazy from .report import render
 
 
 def _encode(path: Path, table: Table) -> bytes:
@@ -87,11 +90,6 @@ def report(how: Reading, *, output: Path, k: int | None, method: MethodName, met
     _require_three_rows(data)
     if k is not None and k >= len(data.values):
         raise ValueError(f"-k {k} must be less than the number of rows, {len(data.values):,}.")
-
-    import pandas
-
-    from ..plot._fonts import families_for
-    from .report import render
 
     index = pandas.Index(data.names.to_pylist(), name=data.label)
     settings: dict[str, Any] = {

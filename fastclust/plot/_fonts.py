@@ -11,7 +11,7 @@ from typing import Any
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
 
-# From version 3.11 matplotlib ships this font of boxes, and is silent if it is asked for by name.
+# matplotlib ships this font of boxes, and is silent if it is asked for by name.
 _BOXES = "Last Resort High-Efficiency"
 
 

@@ -20,10 +20,10 @@ class Geometric(NamedTuple):
     item: Ints  # an original item of each cluster
     centres: Centres
 
-    def take(self, order: Ints) -> "Geometric":
+    def take(self, order: Ints) -> Geometric:
         return Geometric(self.rule, self.size[order], self.item[order], self.centres.take(order))
 
-    def compensated(self) -> "Geometric":
+    def compensated(self) -> Geometric:
         return self._replace(centres=self.centres.compensated())
 
 

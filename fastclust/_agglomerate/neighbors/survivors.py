@@ -10,6 +10,7 @@ import math
 
 import numpy as np
 
+from ..._distance.scale import just_above
 from ..._distance.source import Source
 from ..._neighbors.search import Search
 from ..._runtime.arrays import Floats, Ints
@@ -58,7 +59,8 @@ def _merge_from_lists(
     n = source.n
     search, order = Search.of_source(source, k, job, any_rounding=not watches_ties(margin))
     # Stored items cannot be set aside one by one, so they need long lists to leave few survivors.
-    within = ceiling * (ceiling if method.as_squares else 1.0) if source.computed else math.inf
+    within = just_above(ceiling * ceiling) if method.as_squares else ceiling
+    within = within if source.computed else math.inf
     source, lists, size = search.source, search.all(k, within=within), sizes[order]
     if method.as_squares:
         np.sqrt(lists.value, out=lists.value)

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy from pyarrow import parquet
+lazy from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from ..messages import listing
 from .grid import HEAD, Grid, text_columns
@@ -30,8 +32,6 @@ def _has_digits(rows: list[list[Any]]) -> bool:
 
 
 def _read_workbook(how: Reading, notes: list[str]) -> Grid:
-    from python_calamine import CalamineError, CalamineWorkbook, CellError
-
     try:
         with CalamineWorkbook.from_path(how.file) as book:
             sheets = {
@@ -73,8 +73,6 @@ def _parquet_cells(column: Any) -> Any:
 
 
 def _read_parquet(how: Reading, notes: list[str]) -> Grid:
-    from pyarrow import parquet
-
     try:
         with how.file.open("rb") as stream:
             source = parquet.ParquetFile(stream)

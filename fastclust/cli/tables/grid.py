@@ -23,7 +23,7 @@ class Grid:
     index: tuple[int, ...] = ()  # the columns that the file itself calls row names
     categories: tuple[int, ...] = ()  # and those that it calls categories
 
-    def take(self, keep: Any) -> "Grid":
+    def take(self, keep: Any) -> Grid:
         if keep.all():
             return self
         mask = pa.array(keep)

@@ -11,6 +11,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy import chardet
+lazy from clevercsv import Detector
+lazy from pyarrow import csv as arrow_csv
 
 from ..messages import listing
 from .grid import HEAD, Grid, text_columns
@@ -27,8 +30,6 @@ _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 def _decode(how: Reading, notes: list[str]) -> str:
-    import chardet
-
     with fileinput.hook_compressed(how.file, "rb") as stream:
         try:
             content = stream.read()
@@ -104,8 +105,6 @@ def _separator(text: str, how: Reading) -> str:
         return sep
     if declared := re.match(r"sep=([,;\t|])\s*\n", text):  # Excel's convention
         return declared[1]
-    from clevercsv import Detector
-
     lines = sorted(_last_lines(text, how), key=_numbers_in)[-_VOTERS:]
     lines = [line for line in lines if _numbers_in(line)] or lines
     # Detection is slow, so it sees only the beginnings of lines.
@@ -156,8 +155,6 @@ def _width(lines: list[str], sep: str) -> int:
 
 
 def read_text(how: Reading, notes: list[str]) -> Grid:
-    from pyarrow import csv as arrow_csv
-
     text = _decode(how, notes)
     sep = _separator(text, how)
     text = _close_comments(_single_spaces(text) if sep == " " else text, sep)
