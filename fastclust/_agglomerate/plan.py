@@ -61,7 +61,7 @@ def plan(source: Source, method: Method, ties: Ties, along_edges: bool = False) 
         first = Step("survivors", "mutually nearest clusters may merge in any order")
     else:  # centroid and median of stored distances, and flexible
         return (Step("matrix", "merges must come in order, and there are no centres", True),)
-    if ties == "any" or source.n > SCIPY_TIES_UP_TO:
+    if takes_any_ties(source.n, ties):
         return (first,)
     steps = [first._replace(scipy_ties=True)]
     if first.engine == "geometric" and method.reducible:
@@ -77,9 +77,12 @@ def splits_first(
     That takes one pass over all pairs, and no float64 copy of the rows.
     """
     n, features = shape
-    any_ties = ties == "any" or n > SCIPY_TIES_UP_TO
-    applies = geometry is not None and method.reducible and stop.height < math.inf and any_ties
-    return applies and n >= MATRIX_BELOW and features > _SPLIT_ABOVE
+    applies = geometry is not None and method.reducible and stop.height < math.inf
+    return applies and takes_any_ties(n, ties) and n >= MATRIX_BELOW and features > _SPLIT_ABOVE
+
+
+def takes_any_ties(n: int, ties: Ties) -> bool:
+    return ties == "any" or n > SCIPY_TIES_UP_TO
 
 
 def has_centres(geometry: Geometry | None, method: Method) -> bool:

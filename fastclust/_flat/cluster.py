@@ -72,7 +72,7 @@ class Clustering(Result):
     def predict(self, X: ArrayLike, *, progress: bool = False) -> IntArray:
         """Find the cluster that each new row is nearest to, under the same linkage.
 
-        Each row is judged alone, and changes no cluster. Clusters under `min_size` play no part.
+        No new row changes a cluster. Clusters under `min_size` play no part.
 
         Parameters
         ----------
@@ -85,7 +85,7 @@ class Clustering(Result):
         Returns
         -------
         ndarray of int64, shape (m,)
-            Labels; -1 where the nearest cluster is beyond `threshold`.
+            Labels; -1 where the nearest cluster is beyond `threshold`. Any of a tie may win.
 
         Examples
         --------
@@ -143,8 +143,9 @@ def cluster(
 ) -> Clustering:
     """Cluster hierarchically as far as a cut, and return the flat clusters.
 
-    They are those of `cutree(linkage(...), k)` or `cutree(linkage(...), h=threshold)`. A low
-    threshold takes far less time and memory than the tree.
+    They are those of `cutree(Z, k)` or `cutree(Z, h=threshold)` for an exact tree Z. Where
+    distances tie, that need not be the tree that `linkage` gives. A low threshold takes far less
+    time and memory than the tree.
 
     Parameters
     ----------

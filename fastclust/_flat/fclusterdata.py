@@ -30,8 +30,8 @@ def fclusterdata(
 ) -> NDArray[np.int32]:
     """Cluster observations with `linkage`, then cut the tree with `fcluster`.
 
-    Above 20,000 rows, the criterion "distance" stops at the cut, as `cluster` does. The clusters
-    are the same, but are numbered by first appearance.
+    Above 20,000 rows, the criterion "distance" stops at the cut, as `cluster` does. Its clusters
+    are then numbered by first appearance, and ties may fall otherwise than in `linkage`.
 
     Parameters
     ----------

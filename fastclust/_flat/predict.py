@@ -3,10 +3,12 @@
 import contextlib
 import math
 from collections.abc import Callable
+from threading import Lock
 
 import numpy as np
 
-from .._agglomerate.plan import has_centres
+from .._agglomerate import plan
+from .._agglomerate.merges import name_items
 from .._agglomerate.rules import MEAN, NEAREST, WARD, Rule, update
 from .._distance.checks import NOISE
 from .._distance.metrics import prepare
@@ -21,28 +23,40 @@ from .._runtime.memory import require_memory
 from .._runtime.simd import LANES, load, maximum, store
 from .._runtime.unionfind import find
 from .centres import means_of
-from .rows import Rows, batches, in_space
+from .rows import Rows, batches, in_space, map_parts
 
 _BATCH = 512  # fitted rows that are converted together
-# With fewer new rows than this, their distances to all rows cost less than preparing a search.
-_SEARCH_FROM = 200
+_NEW_AT_ONCE = 4096
 
 
 def nearest_clusters(
     rows: Rows, labels: Ints, merges: Floats, new: Floats, within: float, job: Job
 ) -> Ints:
     """`merges` are those that made the clusters. Beyond the height `within`, the answer is -1."""
-    method, found = rows.method, None
-    if not rows.stored and not callable(rows.metric):
-        source = rows.source_of(new)  # by themselves, so that an error names one of these rows
+    method, within, found = rows.method, max(within, rows.rounding), None
+    new = _checked(rows, new)
     if labels.max() < 0:
         return np.full(len(new), -1)
-    by_centres = method.by_size and has_centres(rows.geometry, method)
-    if rows.geometry and len(new) >= _SEARCH_FROM and (by_centres or method.definition == NEAREST):
+    by_centres = method.by_size and plan.has_centres(rows.geometry, method)
+    if (
+        rows.geometry
+        and rows.n >= plan.MATRIX_BELOW
+        and (by_centres or method.definition == NEAREST)
+    ):
         with contextlib.suppress(Fallback):
-            found = _by_search(rows, labels, in_space(source), within, job)
+            found = _by_search(rows, labels, in_space(rows.source_of(new)), within, job)
     cluster, height = found or _by_recurrence(rows, labels, merges, new, job)
     return np.where(height <= within, cluster, -1)
+
+
+def _checked(rows: Rows, new: Floats) -> Floats:
+    """Check the new rows by themselves, so that an error names one of them."""
+    if rows.stored:
+        require_finite(new, "X")
+        return np.where(new < -NOISE * min(new.max(), 2.0), new, np.maximum(new, 0.0))
+    if not callable(rows.metric):
+        prepare(new, rows.metric, rows.options)
+    return new
 
 
 def _by_search(
@@ -105,49 +119,70 @@ def _carry(rule: Rule, merges: Floats, parent: Ints, size: Floats, distances: Fl
 def _by_recurrence(
     rows: Rows, labels: Ints, merges: Floats, new: Floats, job: Job
 ) -> tuple[Ints, Floats]:
-    """Take the distances to all fitted rows, and apply each merge's Lance-Williams update."""
-    n, method = rows.n, rows.method
-    measure, exponent = _distances_to(rows, new)
-    merges = merges.copy()
+    """Take the distances to the rows of each cluster, and apply its merges' updates to them."""
+    owner = labels[merges[:, 0].astype(np.int64)]
+    order = owner.argsort(kind="stable")
+    merges, owner, parts = merges[order], owner[order], batches(labels, _BATCH)
+    place = np.empty(rows.n, np.int64)
+    for items in parts:
+        place[items] = np.arange(len(items))
+    cluster, height, lock = np.zeros(len(new), np.int64), np.full(len(new), math.inf), Lock()
+
+    def compare(items: Ints, job: Job) -> None:
+        own = labels[items]
+        inside = name_items(merges[slice(*owner.searchsorted([own[0], own[-1] + 1]))], place)
+        for some in spans(len(new), _NEW_AT_ONCE):
+            nearest, heights = _nearest_in_part(rows, items, own, inside, new, some, job)
+            with lock:
+                here, best = cluster[slice(*some)], height[slice(*some)]
+                better = (heights < best) | ((heights == best) & (nearest < here))
+                here[better], best[better] = nearest[better], heights[better]
+
+    map_parts("predicting", compare, parts, job)
+    return cluster, height
+
+
+def _nearest_in_part(
+    rows: Rows, items: Ints, labels: Ints, merges: Floats, new: Floats, some: Span, job: Job
+) -> tuple[Ints, Floats]:
+    """For some new rows, among the clusters of `items`. The other arguments go by place in that."""
+    n, method = len(items), rows.method
+    measure, exponent = _distances_to(rows, items, new[slice(*some)])
+    merges, firsts = merges.copy(), np.flatnonzero(np.diff(labels, prepend=-1))
     merges[:, 2] = np.ldexp(merges[:, 2], -exponent) ** (0.5 if method.as_squares else 1)
-    values, firsts = np.unique(labels, return_index=True)
-    firsts = firsts[values >= 0]
 
     def nearest(span: Span) -> tuple[Ints, Floats]:
         count, block = span[1] - span[0], measure(span)
         for i, j in np.argwhere(~((block >= 0) & (block < math.inf)))[:1]:
             template = "The distance from new row {} to fitted row {} is {}."
-            raise DataError(template, Row(span[0] + i), j, block[i, j])
+            raise DataError(template, Row(some[0] + span[0] + i), items[j], block[i, j])
         distances = np.zeros((n, -(-count // LANES) * LANES))
         distances[:, :count] = np.sqrt(block.T) if method.as_squares else block.T
         _carry(method.rule, merges, np.arange(n), np.ones(n), distances)
         heights = distances[firsts, :count]
-        return heights.argmin(axis=0), heights.min(axis=0) ** (2 if method.as_squares else 1)
+        return labels[firsts[heights.argmin(axis=0)]], heights.min(axis=0)
 
     step = min(max(SLICE // 8 // n // LANES, 1), 16) * LANES
-    cluster, height = map(
-        np.concatenate, zip(*job.map("predicting", nearest, spans(len(new), step)))
-    )
+    found = job.map("predicting", nearest, spans(some[1] - some[0], step))
+    cluster, height = map(np.concatenate, zip(*found))
+    height **= 2 if method.as_squares else 1
     restore(height, exponent)
     return cluster, height
 
 
-def _distances_to(rows: Rows, new: Floats) -> tuple[Callable[[Span], Floats], int]:
-    """A function that gives some new rows' distances to all fitted rows, and their exponent."""
+def _distances_to(rows: Rows, items: Ints, new: Floats) -> tuple[Callable[[Span], Floats], int]:
+    """A function that gives some new rows' distances to these fitted ones, and their exponent."""
+    n, power = len(items), 2 if rows.method.geometric else 1
     if rows.stored:
-        require_finite(new, "X")
-        least, greatest = new.min(where=new > 0, initial=1.0), new.max()
-        new = np.where(new < -NOISE * min(greatest, 2.0), new, np.maximum(new, 0.0))
-        power = 2 if rows.method.geometric else 1
-        exponent = fit_range(math.frexp(least)[1], math.frexp(greatest)[1], rows.n, power)[0]
-        return lambda span: np.ldexp(new[slice(*span)], -exponent), exponent
+        given = new[:, items]
+        least, greatest = given.min(where=given > 0, initial=1.0), given.max()
+        exponent = fit_range(math.frexp(least)[1], math.frexp(greatest)[1], n, power)[0]
+        return lambda span: np.ldexp(given[slice(*span)], -exponent), exponent
+    both = np.concatenate((rows.array[items], new), dtype=np.float64)
     if callable(rows.metric):
-        each = list(rows.array.astype(np.float64))  # the function may write to its arguments
         return lambda span: np.array(
-            [[rows.metric(row, other) for other in each] for row in new[slice(*span)].copy()]
+            [[rows.metric(row, other) for other in both[:n]] for row in both[n:][slice(*span)]]
         ), 0
-    require_memory(32 * (rows.array.size + new.size), f"Predicting from {rows.n:,} rows")
-    both = read_only(np.concatenate((rows.array, new), dtype=np.float64))
-    points = prepare(both, rows.metric, rows.options, 2 if rows.method.geometric else 1)
+    points = prepare(read_only(both), rows.metric, rows.options, power)
     block = points.rectangle(np.arange(points.n))
-    return lambda span: block((rows.n + span[0], rows.n + span[1]), rows.n), points.exponent
+    return lambda span: block((n + span[0], n + span[1]), n), points.exponent

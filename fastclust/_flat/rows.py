@@ -12,6 +12,7 @@ from .._agglomerate.plan import MATRIX_BELOW
 from .._agglomerate.rules import Method
 from .._distance.inputs import count_items
 from .._distance.metrics import as_metric
+from .._distance.metrics.record import Values
 from .._distance.source import Geometry, Source
 from .._neighbors.centres import Centres, Unit, as_centres
 from .._runtime.arrays import Floats, Ints, as_floats
@@ -25,6 +26,8 @@ class Rows:
     def __init__(self, array: Floats, metric: Any, method: Method) -> None:
         self.array, self.metric, self.method = array, metric, method
         self.n, self.stored = count_items(array), metric == "precomputed"
+        # What rounding can make of the distance between a row and its copy.
+        self.rounding = 2.0**-49 if as_metric(metric).values is Values.DIRECTIONS else 0.0
 
     @functools.cached_property
     def options(self) -> dict[str, Floats]:
@@ -76,9 +79,9 @@ def batches(labels: Ints, rows: int) -> list[Ints]:
     return [order[a:b] for a, b in pairwise([*bounds[bounds < len(order)], len(order)])]
 
 
-def map_parts(
-    stage: str, function: Callable[[Ints, Job], Floats], parts: list[Ints], job: Job
-) -> list[Floats]:
+def map_parts[R](
+    stage: str, function: Callable[[Ints, Job], R], parts: list[Ints], job: Job
+) -> list[R]:
     """Call function(items, job) on each part. Small ones get a thread, and large ones all."""
     small, inner = [at for at, items in enumerate(parts) if len(items) < MATRIX_BELOW], job.inner()
     done = dict(zip(small, job.map(stage, lambda at: function(parts[at], inner), small)))

@@ -10,7 +10,8 @@ import numpy as np
 
 from .._agglomerate.build import ordered_merges
 from .._agglomerate.merges import name_items
-from .._agglomerate.plan import Ties, splits_first
+from .._agglomerate.plan import Ties, splits_first, takes_any_ties
+from .._agglomerate.rules import FARTHEST, NEAREST
 from .._agglomerate.stop import Stop
 from .._neighbors.cells import evenly
 from .._neighbors.centres import Subset, to_score
@@ -23,13 +24,15 @@ from .rows import Rows, batches, map_parts
 _log = logging.getLogger("fastclust")
 
 _BATCH = 96  # rows of small components that go to an engine together
-# One row in this many shows whether there is anything to split. Among embeddings, where a third of
-# those rows form one set, so do nine tenths of all.
+# One row in this many is tried first. If a third of that sample forms one set, splitting is no use:
+# on embeddings, nine tenths of all the rows then form one.
 _SAMPLED = 16
 
 
 def merges_below(rows: Rows, stop: Stop, ties: Ties, job: Job) -> Floats:
     """Each merge comes after those of its parts."""
+    if takes_any_ties(rows.n, ties):
+        stop = stop._replace(height=max(stop.height, rows.rounding))
     if not rows.stored and splits_first(rows.array.shape, rows.geometry, rows.method, ties, stop):
         _log.debug("Running the %s engine: %s.", "split", "merges stay within sets of near rows")
         try:
@@ -47,9 +50,10 @@ def _by_components(rows: Rows, stop: Stop, job: Job) -> Floats:
         raise Fallback("one set would hold nearly all the rows")
     label = separate(rows, score, job)
     label[np.bincount(label)[label] == 1] = -1
-    # A set may get another engine than the whole would, which rounds otherwise. A threshold that is
-    # a height of the tree, or 0 for copies under cosine distance, must still admit that merge.
-    stop = stop._replace(height=stop.height * (1 + 2.0**-46) + (2.0**-49 if unit.error else 0.0))
+    if rows.method.definition not in (NEAREST, FARTHEST):
+        # A set may get another engine than the whole would, which rounds a mean otherwise. A
+        # threshold that is a height of the whole tree must still admit that merge.
+        stop = stop._replace(height=stop.height * (1 + 2.0**-46) + rows.rounding)
 
     def merge(items: Ints, job: Job) -> Floats:
         merges = ordered_merges(rows.part(items), rows.method, "any", job, stop=stop)[0]

@@ -43,6 +43,8 @@ def run(
     output, pca = output or STDOUT, pca or components is not None
     if k is not None and height is not None:
         raise ValueError("Give either -k or --height, not both.")
+    if height is not None and np.isnan(height):
+        raise ValueError("--height must be a number.")
     if distances and similarities:
         raise ValueError("Give either --distances or --similarities, not both.")
     if dendrogram and dendrogram.suffix.lower() not in _PICTURES:

@@ -65,7 +65,7 @@ def test_with_ties_the_merges_begin_some_exact_tree(method, X, share):
     assert len(cuts[1].sizes) == k
     for cut in cuts:
         # The oracle's means are rounded, which hides gaps in the last bits.
-        between = heights_between(X - X[0], cut.labels, method)
+        between = heights_between(X, cut.labels, method)
         between += 1e-14 * np.median(np.abs(X - X[0])) * (method in ("ward", "centroid"))
         made = cut._merges[:, 2].max(initial=0)
         if cut.threshold is not None:
@@ -78,7 +78,7 @@ def heights_between(X, labels, method):
     """By the definitions, for every two clusters."""
     sizes, first, second = np.bincount(labels), *np.triu_indices(labels.max() + 1, 1)
     if method in ("ward", "centroid"):
-        gaps = pdist([X[labels == label].mean(axis=0) for label in range(len(sizes))])
+        gaps = pdist([(X[labels == label] - X[0]).mean(axis=0) for label in range(len(sizes))])
         weight = 2 / (1 / sizes[first] + 1 / sizes[second])
         return gaps * (weight**0.5 if method == "ward" else 1)
     pool, square = {"single": np.min, "complete": np.max}.get(method, np.mean), pdist(X)
@@ -127,6 +127,23 @@ def test_a_threshold_that_is_a_height_admits_that_merge(X):
     for row in range(300, 1500, 97):
         found = fastclust.cluster(X, threshold=Z[row, 2], metric="cosine")
         assert len(found.sizes) == len(X) - row - 1
+
+
+@pytest.mark.parametrize("method", ["single", "complete"])
+def test_a_height_that_is_a_distance_counts_to_its_last_bit(method):
+    X = np.random.default_rng(0).integers(50, size=(2500, 30))
+    X[1] = X[0] + np.eye(30)[0]
+    for threshold, clusters in (1, 2499), (np.nextafter(1, 0), 2500):
+        assert len(fastclust.cluster(X, threshold=threshold, method=method).sizes) == clusters
+
+
+def test_single_linkage_of_tags_has_scipys_heights():
+    X = np.random.default_rng(0).random((3000, 200)).argsort() < 4
+    expected = hierarchy.linkage(X, "single", "cosine")
+    Z = fastclust.linkage(X, "single", "cosine", ties="any")
+    np.testing.assert_array_equal(Z[:, 2], expected[:, 2])
+    found = fastclust.cluster(X, threshold=0.5, method="single", metric="cosine")
+    assert_same_partition(found.labels, fastclust.cutree(expected, h=0.5))
 
 
 @pytest.mark.parametrize("cut", [{"threshold": 0.05}, {"k": 2500}])

@@ -1,5 +1,6 @@
 """Medoids and predictions, against their definitions."""
 
+import tracemalloc
 from unittest import mock
 
 import numpy as np
@@ -12,6 +13,7 @@ import fastclust
 from fastclust._flat import predict
 from fastclust.reference.strategies import CONTINUOUS, make, observations
 from tests.embeddings import embeddings
+from tests.engines import traced
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastclust.ClusterWarning")
 
@@ -77,9 +79,9 @@ CASES = [
     X=observations(CONTINUOUS, 60, columns=(2, 33)),
     share=st.floats(0.2, 1),
     min_size=st.integers(1, 2),
-    search_from=st.sampled_from([0, 200]),
+    large=st.booleans(),
 )
-def test_predict(method, metric, X, share, min_size, search_from):
+def test_predict(method, metric, X, share, min_size, large):
     new = X[::2] + make("gaussian", *X[::2].shape, 1) * 0.7
     y, given = (pdist(X), cdist(new, X)) if metric == "precomputed" else (X, new)
     heights = fastclust.linkage(y, method, metric)[:, 2]
@@ -87,7 +89,7 @@ def test_predict(method, metric, X, share, min_size, search_from):
     found = fastclust.cluster(
         y, threshold=threshold, method=method, metric=metric, min_size=min_size
     )
-    with mock.patch.object(predict, "_SEARCH_FROM", search_from):
+    with traced(small_inputs_too=large), mock.patch.object(predict, "_BATCH", 8):
         labels = found.predict(given)
     between = linkage_distances(new, X, found.labels, method, metric)
     expected = np.where(between.min(axis=1) <= threshold, between.argmin(axis=1), -1)
@@ -123,8 +125,10 @@ def test_many_new_embeddings_are_searched_for():
 def test_without_a_threshold_every_row_gets_a_cluster(scale):
     found = fastclust.cluster(np.array([[0], [1], [2], [9]]) * scale, k=2)
     new = np.tile([[-50], [70]], (150, 1)) * scale
-    assert found.predict(new).tolist() == [1, 1] * 150
-    assert found.predict(new / 50).tolist() == [0, 0] * 150
+    for large in False, True:
+        with traced(small_inputs_too=large):
+            assert found.predict(new).tolist() == [1, 1] * 150
+            assert found.predict(new / 50).tolist() == [0, 0] * 150
 
 
 def test_bad_new_rows():
@@ -142,3 +146,23 @@ def test_bad_new_rows():
     assert stored.predict([[-1e-9, 1, 5]]).tolist() == [0]
     with pytest.raises(ValueError, match=r"new row 0 to fitted row 1 is -2\.0"):
         stored.predict([[1, -2, 3]])
+
+
+@pytest.mark.parametrize("method", ["single", "complete", "average"])
+@pytest.mark.parametrize("distinct", [300, 1000])
+def test_at_threshold_0_copies_merge_and_are_recognised(method, distinct):
+    X = make("gaussian", distinct, 64)
+    found = fastclust.cluster(X.repeat(2, axis=0), threshold=0, method=method, metric="cosine")
+    np.testing.assert_array_equal(found.labels, np.arange(distinct).repeat(2))
+    np.testing.assert_array_equal(found.predict(X[:250]), np.arange(250))
+
+
+def test_predicting_makes_no_copy_of_all_the_fitted_rows():
+    X = embeddings(12_000, 256)
+    found = fastclust.cluster(X, threshold=0.1, method="complete", metric="cosine", workers=2)
+    found.predict(X[:1])
+    tracemalloc.start()
+    assert found.predict(X[:1]) == found.labels[0]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * X.size

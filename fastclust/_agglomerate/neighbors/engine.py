@@ -28,6 +28,7 @@ def neighbor_merges(
         return sort_by_height(in_scipy_order(source, job))
     if step.engine == "chain":
         return ordered_chain_merges(source, method, job)
+    given = source
     if step.engine == "spanning" and source.geometry is Geometry.SQUARED_GAPS:
         source = _embedded(source)
     # Copies of a row join it at height 0, and then act as one item of that size.
@@ -52,6 +53,8 @@ def neighbor_merges(
         source = source.renumber(items)[0] if len(copies) else source
         if step.engine == "spanning":
             merges = spanning_merges(source, False, job, stop)
+            if given.geometry:  # the search may have rounded the heights otherwise
+                merges[:, 2] = given.pairs(*(items[end.astype(np.int64)] for end in merges.T[:2]))
         else:
             merges = survivor_merges(source, method, sizes, margin, job, stop)
     if method.reducible and step.engine != "spanning":
