@@ -1,6 +1,7 @@
 """All pairs of items, in blocks: the unit of work for threads and for a cluster."""
 
 import threading
+from collections import deque
 from collections.abc import Callable
 
 import numpy as np
@@ -19,21 +20,34 @@ def visit_blocks(
     """Call visit(rows, columns) on every part[1]-th pair of blocks, from part[0].
 
     Each block meets those at the least `gaps` from it first, so that lists soon get good limits.
-    A visit updates the lists of both its rows and its columns, so it holds the lock of each.
+    A visit updates the lists of both its blocks, so no other visit to either runs beside it.
     """
     count, each = len(blocks), np.arange(len(blocks))
     others = (each[:, None] + each) % count
     if gaps is not None:
         nearest = np.take_along_axis(gaps, others, axis=1).argsort(axis=1, kind="stable")
         others = np.take_along_axis(others, nearest, axis=1)
-    # In turns, so that visits which run together seldom share a lock.
     pairs = (np.minimum(others.T, each) * count + np.maximum(others.T, each)).ravel()
     pairs = pairs[np.sort(np.unique(pairs, return_index=True)[1])]
-    locks = [threading.RLock() for _ in blocks]
+    waiting = deque(divmod(pair, count) for pair in pairs[part[0] :: part[1]].tolist())
+    busy: set[int] = set()
+    freed = threading.Condition()
 
-    def run(pair: int) -> None:
-        i, j = divmod(pair, count)
-        with locks[i], locks[j]:
-            visit(blocks[i], blocks[j])
+    def first_free() -> tuple[int, int] | None:
+        # Taking them strictly in order would queue the threads behind a block that many are near.
+        return next((pair for pair in waiting if busy.isdisjoint(pair)), None)
 
-    job.map("neighbours", run, pairs[part[0] :: part[1]].tolist())
+    def run(_: int) -> None:
+        with freed:
+            while (pair := first_free()) is None:
+                freed.wait()
+            waiting.remove(pair)
+            busy.update(pair)
+        try:
+            visit(blocks[pair[0]], blocks[pair[1]])
+        finally:
+            with freed:
+                busy.difference_update(pair)
+                freed.notify_all()
+
+    job.map("neighbours", run, range(len(waiting)))

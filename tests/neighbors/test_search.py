@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,10 +10,11 @@ from fastclust._distance.inputs import as_source
 from fastclust._neighbors.centres import Centres, Unit
 from fastclust._neighbors.kdtree import build_kdtree, kd_order
 from fastclust._neighbors.lists import combine
+from fastclust._neighbors.pairs import visit_blocks
 from fastclust._neighbors.scan import scan_part
 from fastclust._neighbors.search import Search, list_part
 from fastclust._runtime.errors import Fallback
-from fastclust._runtime.job import Job
+from fastclust._runtime.job import Job, spans
 from fastclust.reference.strategies import make
 from fastclust.reference.strategies import observations as tables
 
@@ -72,6 +75,24 @@ def test_parts_combine_to_the_whole_even_with_ties():
     joined = combine(*(list_part(centres, (part, 2), Job(), 8, None, np.inf) for part in range(2)))
     np.testing.assert_array_equal(*(np.sort(x.neighbor.reshape(-1, 8)) for x in (joined, whole)))
     np.testing.assert_array_equal(joined.limit, whole.limit)
+
+
+def test_a_busy_block_holds_up_no_visit_to_others():
+    blocks, seen, lock, other_ran = spans(6, 1), [], threading.Lock(), threading.Event()
+    gaps = np.ones((6, 6)) - np.eye(6)
+    gaps[0, 1:] = gaps[1:, 0] = 0.5  # so that the visits to block 0 come one after another
+
+    def visit(rows, columns):
+        pair = rows[0], columns[0]
+        if pair == (0, 1):
+            assert other_ran.wait(20)
+        elif 0 < pair[0] < pair[1]:
+            other_ran.set()
+        with lock:
+            seen.append(pair)
+
+    visit_blocks(blocks, (0, 1), visit, Job(2), gaps)
+    assert sorted(seen) == [(i, j) for i in range(6) for j in range(i, 6)]
 
 
 @pytest.mark.parametrize("kind", ["gaussian", "grid", "equal"])
