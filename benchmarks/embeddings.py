@@ -90,7 +90,7 @@ def trees(X, scale):
         (X, "single", "cosine", 0.6),
         (noise, "average", "cosine", 1.1),
     ]:
-        seconds = best_of(2, partial(fastclust.linkage, rows, method, metric))[1]
+        seconds = best_of(1, partial(fastclust.linkage, rows, method, metric))[1]
         name = f"linkage, {method}, {'real' if rows is X else 'Gaussian'}, unchecked"
         report(name, seconds, unit, "a pass", target)
 

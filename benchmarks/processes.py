@@ -69,8 +69,6 @@ def large():
         ("blobs", 10**6, 2, "quitefastmst.mst_euclid(X)", "import quitefastmst"),
         ("uniform", 10**6, 2, "fastclust.centroid(X)", ""),
         *(("blobs", n, 10, f"fastclust.{m}(X)", "") for m in METHODS[1:3] for n in (10**4, 10**5)),
-        ("gaussian", 10**5, 384, "fastclust.ward(X)", ""),
-        ("gaussian", 10**5, 384, "fastclust.linkage(X, 'average', 'cosine')", ""),
         ("blobs", 10**4, 10, "fastclust.optimal_leaf_ordering(fastclust.average(X), X)", ""),
         ("blobs", 2000, 10, "fastclust.diana(X)", ""),
         ("blobs", 1000, 10, "fastclust.untangle(fastclust.ward(X), fastclust.average(X))", ""),
@@ -79,7 +77,7 @@ def large():
             for f in ("bakers_gamma", "bk_curve")
         ),
     ]:
-        X = table(kind, n, d).astype(np.float32 if d > 100 else float)
+        X = table(kind, n, d)
         seconds, _, peak = one_call(X, call, before, 2500)
         print(
             f"{n:,} x {d} {kind}, {call}: {seconds:.3f} s, process peak {peak / 1e6:,.0f} MB",
