@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._agglomerate.merges import record, sort_by_height, to_linkage
-from ._distance.inputs import as_source
-from ._distance.metrics import MetricLike
+from ._distance.inputs import as_input, to_source
+from ._distance.metrics import MetricLike, MetricParams, Missing
 from ._distance.scale import restore
 from ._distance.source import Source
 from ._runtime.arrays import FloatArray, Floats, Ints
@@ -141,6 +141,9 @@ def diana(
     y: ArrayLike,
     metric: MetricLike = "euclidean",
     *,
+    metric_params: MetricParams = None,
+    missing: Missing = "raise",
+    absent: float | None = None,
     workers: int | None = None,
     progress: bool = False,
 ) -> FloatArray:
@@ -155,6 +158,8 @@ def diana(
         metric="precomputed".
     metric : str or callable
         The distance between two observations, as for `linkage`.
+    metric_params, missing, absent
+        As for `linkage`.
     workers : int, optional
         The threads that compute distances; by default, all that the process may use. The result
         does not depend on it.
@@ -172,4 +177,4 @@ def diana(
     [[1.0, 2.0, 1.0, 2.0], [0.0, 3.0, 4.0, 3.0]]
     """
     job = Job(workers, progress)
-    return divide(as_source(y, metric, job), job)
+    return divide(to_source(*as_input(y, metric, metric_params, missing, absent), job), job)

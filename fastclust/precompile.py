@@ -74,7 +74,12 @@ def _steps(metrics: Sequence[str]) -> Iterator[tuple[str, Callable[[], object]]]
     rng = np.random.default_rng(0)
     X = rng.random((40, 4))
     yield "small trees", lambda: [fastclust.linkage(X, method) for method in _METHODS]
-    yield "every metric", lambda: [fastclust.pdist(X, metric) for metric in METRICS]
+    yield (
+        "every metric",
+        lambda: [
+            fastclust.pdist(X[:, :2] if metric == "haversine" else X, metric) for metric in METRICS
+        ],
+    )
     yield "cutting, judging and comparing", partial(_tree_functions, X)
     for metric in dict.fromkeys(["euclidean", "precomputed", "cosine", *map(canonical, metrics)]):
         yield f"large trees, {metric}", partial(_large, metric, rng)

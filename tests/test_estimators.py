@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.cluster import hierarchy
+from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import pdist, squareform
 from sklearn import cluster
 from sklearn.feature_extraction.image import grid_to_graph
@@ -15,11 +16,12 @@ from sklearn.neighbors import kneighbors_graph
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from fastclust._agglomerate.graph import engine
+from fastclust._agglomerate.graph import connect, engine
 from fastclust.estimators import AgglomerativeClustering, FeatureAgglomeration
 from fastclust.reference.strategies import CONTINUOUS, make
 from fastclust.reference.strategies import observations as tables
 from tests import naive
+from tests.engines import traced
 from tests.strategies import SAME_ROUNDING
 
 pytestmark = pytest.mark.filterwarnings("ignore:the number of connected", "ignore:.*symmetric non")
@@ -80,7 +82,31 @@ def test_single_keeps_prims_sides_at_any_size(n):
 def test_clearing_a_full_heap_changes_nothing(monkeypatch):
     monkeypatch.setattr(engine, "_LEAST_HEAP", 0)
     X = make("gaussian", 400, 20)
-    assert_as_sklearn(X, linkage="average", connectivity=kneighbors_graph(X, 4))
+    X[1:3] = X[0] + [[1e-3], [-1e-3]]  # a tie, which only this engine follows
+    with traced() as trace:
+        assert_as_sklearn(X, linkage="average", connectivity=kneighbors_graph(X, 4))
+    assert trace.ran == ["sparse", "graph"]
+
+
+@pytest.mark.parametrize("linkage", ["complete", "average"])
+def test_without_ties_a_graph_takes_the_sparse_engine(linkage):
+    X = make("gaussian", 3000, 10)
+    with traced() as trace:
+        assert_as_sklearn(X, linkage=linkage, connectivity=kneighbors_graph(X, 6), n_clusters=9)
+    assert trace.ran == ["sparse"]
+
+
+@pytest.mark.parametrize("linkage", LINKAGES)
+@pytest.mark.parametrize("columns", [2, 40])
+def test_very_many_components_are_joined_by_their_spanning_tree(monkeypatch, linkage, columns):
+    X, pairs = make("gaussian", 120, columns), np.kron(np.eye(60), np.ones((2, 2)))
+    between = squareform(pdist(X))
+    spanning = minimum_spanning_tree(np.where(pairs, 1e-9, between)).toarray()
+    expected = cluster.AgglomerativeClustering(5, linkage=linkage, connectivity=spanning).fit(X)
+    monkeypatch.setattr(connect, "MOST_JOINED", 10)
+    found = AgglomerativeClustering(5, linkage=linkage, connectivity=pairs).fit(X)
+    np.testing.assert_array_equal(found.children_, expected.children_)
+    assert found.n_connected_components_ == 60
 
 
 @pytest.mark.parametrize("method", ["centroid", "median", "weighted"])

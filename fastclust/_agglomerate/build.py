@@ -18,23 +18,25 @@ from .merges import sort_by_height, to_linkage
 from .plan import Step, Ties, plan
 from .rules import Method
 from .stop import NEVER, Stop
+from .weights import Weights, weighed
 lazy from .graph.engine import graph_merges
+lazy from .graph.sparse import sparse_merges
 lazy from .neighbors.engine import neighbor_merges
 
 _log = logging.getLogger("fastclust")
 
 
 def build_tree(
-    array: Floats,
+    array: Any,
     metric: Any,
     method: Method,
     job: Job,
     ties: Ties = "scipy",
-    options: dict[str, Any] | None = None,
+    weights: Weights | None = None,
 ) -> Floats:
     """The linkage matrix for what `as_input` returned."""
-    source = source_for(method, array, metric, job, options)
-    return to_linkage(ordered_merges(source, method, ties, job)[0])
+    source = source_for(method, array, metric, job, weights)
+    return to_linkage(ordered_merges(source, method, ties, job, weights=weights)[0])
 
 
 def require_suited(name: str, method: Method, metric: Any) -> None:
@@ -46,7 +48,7 @@ def require_suited(name: str, method: Method, metric: Any) -> None:
 
 
 def source_for(
-    method: Method, array: Floats, metric: Any, job: Job, options: dict[str, Any] | None = None
+    method: Method, array: Any, metric: Any, job: Job, weights: Weights | None = None
 ) -> Source:
     if job.client is not None and not method.reducible:
         raise ValueError(
@@ -54,7 +56,8 @@ def source_for(
         )
     if callable(metric):  # its distances are stored, and then need a table beside them
         require_memory(7 * len(array) ** 2, f"Clustering {len(array):,} rows", len(array))
-    return to_source(array, metric, job, options, power=2 if method.geometric else 1)
+    # One power more leaves room to multiply by weights.
+    return to_source(array, metric, job, (2 if method.geometric else 1) + (weights is not None))
 
 
 def ordered_merges(
@@ -64,13 +67,18 @@ def ordered_merges(
     job: Job,
     edges: Ints | None = None,
     stop: Stop = NEVER,
+    weights: Weights | None = None,
 ) -> tuple[Floats, Step]:
     """The merges in the order of the tree's rows, and the step of the plan that made them."""
-    scaled = stop if stop is NEVER else _in_engine_units(stop, source, method)
-    for step in plan(source, method, ties, edges is not None):
+    exponent, sizes = source.exponent, None
+    if weights is not None:
+        exponent += weights.height_exponent(method)
+        method, sizes = weighed(method, weights)
+    scaled = stop if stop is NEVER else _in_engine_units(stop, exponent, method)
+    for step in plan(source, method, ties, edges is not None, sizes is not None):
         _log.debug("Running the %s engine: %s.", step.engine, step.reason)
         try:
-            merges = _run(step, source, method, job, edges, scaled)
+            merges = _run(step, source, method, job, edges, scaled, sizes)
             break
         except Fallback as reason:
             _log.debug("The %s engine gave up: %s.", step.engine, str(reason))
@@ -78,25 +86,33 @@ def ordered_merges(
         merges = merges[: scaled.count(merges)]
     if method.as_squares:
         merges[:, 2] **= 2
-    if source.exponent:
-        restore(merges[:, 2], source.exponent)
+    if exponent:
+        restore(merges[:, 2], exponent)
     return merges if stop is NEVER else merges[: stop.count(merges)], step
 
 
-def _in_engine_units(stop: Stop, source: Source, method: Method) -> Stop:
+def _in_engine_units(stop: Stop, exponent: int, method: Method) -> Stop:
     with np.errstate(over="ignore", under="ignore"):
-        height = float(np.ldexp(stop.height, -source.exponent))
+        height = float(np.ldexp(stop.height, -exponent))
     return stop._replace(height=just_above(math.sqrt(height) if method.as_squares else height))
 
 
 def _run(
-    step: Step, source: Source, method: Method, job: Job, edges: Ints | None, stop: Stop
+    step: Step,
+    source: Source,
+    method: Method,
+    job: Job,
+    edges: Ints | None,
+    stop: Stop,
+    sizes: Floats | None,
 ) -> Floats:
     if step.engine == "matrix":
-        merges = matrix_merges(source, method, job)
+        merges = matrix_merges(source, method, job, sizes)
         return sort_by_height(merges) if method.reducible else merges
+    if step.engine == "sparse":
+        return sparse_merges(source, edges, method, sizes, step.scipy_ties, stop, job)
     if step.engine == "graph":
         assert edges is not None
-        return graph_merges(source, edges, method, job)
+        return graph_merges(source, edges, method, sizes, job)
     # SciPy's order of ties below a cut can depend on the merges above it.
-    return neighbor_merges(step, source, method, job, NEVER if step.scipy_ties else stop)
+    return neighbor_merges(step, source, method, job, NEVER if step.scipy_ties else stop, sizes)

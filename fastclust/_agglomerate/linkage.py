@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._distance.inputs import as_input, as_rows, count_items
-from .._distance.metrics import MetricLike, as_metric, by_column_name, canonical
+from .._distance.metrics import MetricLike, MetricParams, Missing, as_metric, canonical
 from .._runtime.arrays import FloatArray, require_finite, require_table
 from .._runtime.job import Job
 from .build import build_tree, require_suited
 from .plan import Ties
 from .rules import MethodName, as_method
+from .weights import as_weights
 lazy from .._tree.ordering import order_leaves, require_room_to_order
 
 
@@ -21,6 +22,10 @@ def linkage(
     metric: MetricLike = "euclidean",
     optimal_ordering: bool = False,
     *,
+    metric_params: MetricParams = None,
+    missing: Missing = "raise",
+    absent: float | None = None,
+    sample_weight: ArrayLike | None = None,
     ties: Ties = "scipy",
     beta: float = -0.25,
     preserve_input: bool = True,
@@ -35,7 +40,8 @@ def linkage(
     Parameters
     ----------
     y : array-like
-        Observations (n, d), condensed distances, or a square matrix with metric="precomputed".
+        Observations: a table (n, d), a sparse matrix, or a column of vectors. Or distances:
+        condensed, or with metric="precomputed" a square matrix, which may be sparse.
     method : str
         single, complete, average, weighted, centroid, median or ward; R's ward.D, ward.D2 (the same
         as ward) or mcquitty (the same as weighted); or Lance and Williams' flexible.
@@ -43,6 +49,16 @@ def linkage(
         Any metric of `pdist`. Centroid, median and ward need Euclidean distance.
     optimal_ordering : bool
         Flip branches so that neighbouring leaves are as close as possible.
+    metric_params : dict, optional
+        The metric's arguments, as `pdist` takes them.
+    missing : {"raise", "pairwise"}
+        With "pairwise", two rows are compared on the columns that both have, as in R.
+    absent : float, optional
+        For sparse distances, the distance of every pair that is not stored, which must be at least
+        the greatest that is. A stored 0 is a distance. Ties may then fall in any order.
+    sample_weight : array-like, shape (n,), optional
+        A row of weight 3 acts as three equal rows. Weights are positive, and need not be whole. Z
+        still has one leaf for each row, and counts rows.
     ties : {"scipy", "any"}
         "scipy" breaks ties as SciPy does on x86-64, up to 20,000 rows; on tied data that can take
         quadratic memory. "any" gives some exact tree, and needs no more memory for ties.
@@ -69,13 +85,15 @@ def linkage(
     [[0.0, 1.0, 1.0, 2.0], [2.0, 3.0, 4.5, 3.0]]
     """
     record = as_method(method, beta)
-    array, metric = as_input(y, metric, not optimal_ordering)
+    array, metric = as_input(y, metric, metric_params, missing, absent, not optimal_ordering)
     require_suited(method, record, metric)
-    job = Job(workers, progress, client)
+    job, weights = Job(workers, progress, client), None
+    if sample_weight is not None:
+        weights = as_weights(sample_weight, y, count_items(array), record)
     if not optimal_ordering:
-        return build_tree(array, metric, record, job, ties)
+        return build_tree(array, metric, record, job, ties, weights)
     require_room_to_order(count_items(array), metric)  # it needs more than the tree does
-    return order_leaves(build_tree(array, metric, record, job, ties), array, metric, job)
+    return order_leaves(build_tree(array, metric, record, job, ties, weights), array, metric, job)
 
 
 def linkage_vector(
@@ -84,6 +102,7 @@ def linkage_vector(
     metric: MetricLike = "euclidean",
     extraarg: ArrayLike | None = None,
     *,
+    missing: Missing = "raise",
     workers: int | None = None,
     progress: bool = False,
 ) -> FloatArray:
@@ -93,7 +112,7 @@ def linkage_vector(
     ----------
     X : array-like, shape (n, d)
         Observations. One row gives an empty tree.
-    method, metric
+    method, metric, missing
         As for `linkage`.
     extraarg : optional
         `p` for minkowski, `V` for seuclidean, or `VI` for mahalanobis.
@@ -112,20 +131,20 @@ def linkage_vector(
     >>> linkage_vector([[0, 0], [3, 4]], metric="minkowski", extraarg=1).tolist()
     [[0.0, 1.0, 7.0, 2.0]]
     """
-    record, metric = as_method(method), canonical(metric)
-    array = as_rows(X, metric)
-    require_table(array, "X", 1)
-    require_suited(method, record, metric)
-    options = {}
+    record, params = as_method(method), None
     if extraarg is not None:
         if (argument := as_metric(metric).extraarg) is None:
-            raise ValueError(f"The {metric} metric takes no extraarg.")
-        options = by_column_name({argument: extraarg}, X)
+            raise ValueError(f"The {canonical(metric)} metric takes no extraarg.")
+        params = {argument: extraarg}
+    array, metric = as_rows(X, metric, params, missing)
+    require_table(array, "X", 1)
+    require_suited(method, record, metric)
     job = Job(workers, progress)
     if len(array) == 1:
-        require_finite(array, "X")
+        if isinstance(array, np.ndarray) and not getattr(metric, "pairwise", False):
+            require_finite(array, "X")
         return np.empty((0, 4))
-    return build_tree(*as_input(array, metric), record, job, "any", options)
+    return build_tree(*as_input(array, metric), record, job, "any")
 
 
 def hclust(

@@ -11,7 +11,9 @@ break ties:
   holds), and where rounding leaves their lists too loose to be quick. Otherwise they never give up.
 - "chain" merges from lists in SciPy's own order, which costs more searches. It follows SciPy
   through repeated rows, and gives up on other ties.
-- "graph" merges only along given edges.
+- "sparse" merges along the edges of a graph in about linear time: the stored pairs of sparse
+  distances, or the edges of a connectivity graph, where it gives up on ties to keep scikit-learn's.
+- "graph" takes scikit-learn's own steps along given edges.
 
 `cluster` may first "split" the rows into sets that no merge below its threshold can join.
 
@@ -22,11 +24,11 @@ import math
 from typing import Literal, NamedTuple
 
 from .._distance.source import Geometry, Source
-from .rules import MEAN, NEAREST, Method
+from .rules import FARTHEST, MEAN, NEAREST, Method
 from .stop import Stop
 
 Ties = Literal["scipy", "any"]
-Engine = Literal["matrix", "spanning", "geometric", "survivors", "chain", "graph"]
+Engine = Literal["matrix", "spanning", "geometric", "survivors", "chain", "sparse", "graph"]
 
 # Rows. Above this, SciPy's order of ties could need gigabytes, and SciPy itself takes a minute.
 SCIPY_TIES_UP_TO = 20_000
@@ -45,12 +47,21 @@ class Step(NamedTuple):
 _SMALL = (Step("matrix", "there are few rows", True),)
 
 
-def plan(source: Source, method: Method, ties: Ties, along_edges: bool = False) -> tuple[Step, ...]:
-    """The engines to try. Only the source's size and geometry count, never its values."""
+def plan(
+    source: Source, method: Method, ties: Ties, along_edges: bool = False, weighted: bool = False
+) -> tuple[Step, ...]:
+    """The engines to try. Only the source's size and kind count, never its values."""
     if ties not in ("scipy", "any"):
         raise ValueError(f'ties must be "scipy" or "any", not {ties!r}.')
+    if weighted:  # neither SciPy nor scikit-learn takes weights, so there are no ties to match
+        ties = "any"
     if along_edges:
-        return (Step("graph", "only connected clusters may merge"),)
+        last = Step("graph", "only connected clusters may merge")
+        if method.definition not in (FARTHEST, MEAN):
+            return (last,)
+        return Step("sparse", "a merge changes only the edges that meet", ties == "scipy"), last
+    if source.absent is not None and method.definition in (NEAREST, FARTHEST, MEAN):
+        return (Step("sparse", "clusters with no stored pair are as far apart as any can be"),)
     if source.n < MATRIX_BELOW:
         return _SMALL
     if method.definition == NEAREST:

@@ -46,6 +46,7 @@ class Rule(NamedTuple):
     by_size: bool
     as_squares: bool
     beta: float
+    of_points: bool
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,10 +60,12 @@ class Method:
     as_squares: bool = False
     beta: float = 0.0  # the parameter of the update, if it has one
     aliases: tuple[str, ...] = ()
+    # Whether the source has the distances of weighted points, which are not yet Ward's heights.
+    of_points: bool = False
 
     @functools.cached_property
     def rule(self) -> Rule:
-        traits = self.definition, self.by_size, self.as_squares, self.beta
+        traits = self.definition, self.by_size, self.as_squares, self.beta, self.of_points
         return Rule(_UPDATES.index(self.update), *traits)
 
     @functools.cached_property

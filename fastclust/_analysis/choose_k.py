@@ -12,7 +12,7 @@ from .._agglomerate.build import build_tree
 from .._agglomerate.rules import METHODS, MethodName, as_method
 from .._diana import divide
 from .._distance.inputs import as_input, count_items, to_source
-from .._distance.metrics import METRICS, MetricLike, as_metric
+from .._distance.metrics import METRICS, MetricLike, MetricParams, Missing, as_metric
 from .._distance.scale import extent_of
 from .._kmeans import best_labels, centre_rows, independent_streams
 from .._pca.components import elbow, pca
@@ -22,7 +22,7 @@ from .._runtime.results import Result, Table, row_names_of
 from .._runtime.rows import count_distinct
 from .._tree.cuts import cut
 from .._tree.tree import as_tree
-from .dispersion import log_dispersion, within
+from .dispersion import has_centres, log_dispersion, within
 from .silhouette import cohesion
 
 Criterion = Literal["elbow", "silhouette", "gap"]
@@ -128,7 +128,7 @@ def _null_model(recipe: _Recipe, array: Floats, reference: str | None) -> _Null:
         return _Null(recipe, len(array), array.min(axis=0), array.max(axis=0), None, None)
     fit = pca(array)
     low, high = fit.scores.min(axis=0), fit.scores.max(axis=0)
-    if as_metric(recipe.metric).euclidean:  # turning the box back would change no distance
+    if recipe.metric == "euclidean":  # turning the box back would change no distance
         return _Null(recipe, len(array), low, high, None, None)
     return _Null(recipe, len(array), low, high, fit.loadings, fit.center)
 
@@ -148,16 +148,36 @@ def _by_rule(rule: str, gaps: Floats, errors: Floats, partitions: Ints) -> int:
     return int(enough.argmax())
 
 
-def _require_fitting_metric(criterion: str, method: str, metric: Any) -> None:
+def _is_plain_table(array: Any, metric: Any) -> bool:
+    if not (isinstance(array, np.ndarray) and as_metric(metric).in_one_space):
+        return False
+    return not (getattr(metric, "pairwise", False) and np.isnan(array).any())
+
+
+def _all_the_same(array: Any, metric: Any, job: Job) -> bool:
+    if isinstance(array, np.ndarray) and metric == "precomputed":
+        return not array.any()
+    if _is_plain_table(array, metric):
+        return extent_of(array).half_spread == 0
+    source = to_source(array, metric, job)
+    return not any(source.whole_rows(rows).any() for rows in source.strips())
+
+
+def _require_fitting_metric(criterion: str, method: str, array: Any, metric: Any) -> None:
     if metric == "precomputed" and (criterion == "gap" or method == "kmeans"):
         raise ValueError("The gap statistic and k-means need observations, not distances.")
-    if method == "kmeans" and not as_metric(metric).has_centres:
+    if (criterion == "gap" or method == "kmeans") and not _is_plain_table(array, metric):
+        raise ValueError(
+            "The gap statistic and k-means need a full table of measurements, so not sparse rows, "
+            'gaps, mixed columns or places. Use a linkage, and the "silhouette" or the "elbow".'
+        )
+    if method == "kmeans" and not has_centres(array, metric):
         raise ValueError(
             "k-means finds clusters by Euclidean distance only. With another metric, use a "
             'linkage, such as method="average".'
         )
     # SciPy's functions have the names of their metrics.
-    name = getattr(metric, "__name__", str(metric))
+    name = getattr(getattr(metric, "func", metric), "__name__", as_metric(metric).name)
     if criterion == "gap" and name in METRICS and METRICS[name].of_amounts:
         raise ValueError(
             f"The gap statistic draws its reference samples evenly from a box, so they are not the "
@@ -184,6 +204,9 @@ def choose_k(
     reference: Literal["pca", "box"] | None = None,
     power: Literal[1, 2] = 2,
     rng: int | np.random.Generator | None = None,
+    metric_params: MetricParams = None,
+    missing: Missing = "raise",
+    absent: float | None = None,
     workers: int | None = None,
     progress: bool = False,
     client: Any = None,
@@ -221,6 +244,8 @@ def choose_k(
         The power of the distances in the gap's dispersion. R's clusGap defaults to 1.
     rng : int or numpy.random.Generator, optional
         The source of the gap statistic's samples and of the starts of k-means.
+    metric_params, missing, absent
+        As for `linkage`.
     workers : int, optional
         The number of threads; by default, one for each usable CPU.
     progress : bool
@@ -245,11 +270,14 @@ def choose_k(
     _require_one_of("rule", rule, get_args(GapRule))
     _require_one_of("reference", reference, ("pca", "box", None))
     _require_one_of("power", power, (2, 1))
-    (array, metric), job = as_input(X, metric), Job(workers, progress, client)
-    _require_fitting_metric(criterion, method, metric)
+    (array, metric), job = (
+        as_input(X, metric, metric_params, missing, absent),
+        Job(workers, progress, client),
+    )
+    _require_fitting_metric(criterion, method, array, metric)
     if (n := count_items(array)) < 3:
         raise ValueError(f"Choosing k needs at least 3 rows, but X has {n}.")
-    if not array.any() if metric == "precomputed" else extent_of(array).half_spread == 0:
+    if _all_the_same(array, metric, job):
         raise ValueError("All rows of X are the same, so there are no clusters to count.")
     asked = k_max = min(as_count(k_max, "k_max", 2), n - 1)
     n_refs = as_count(n_refs, "n_refs", 2)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._distance.inputs import to_source
-from .._distance.metrics import as_metric
+from .._distance.metrics import as_metric, configured
 from .._distance.source import Source
 from .._kmeans import centre_rows, summarise
 from .._runtime.arrays import Floats, Ints
@@ -29,6 +29,15 @@ def _squares_to_own(nested: _Nested, rows: Span, job: Job) -> Floats:
     return (by_finest * (nested.partitions[:, slice(*rows), None] == clusters)).sum(axis=2)
 
 
+def has_centres(array: Any, metric: Any) -> bool:
+    """Whether the mean of a cluster's rows gives its sum of squares."""
+    if not (as_metric(metric).has_centres and isinstance(array, np.ndarray)):
+        return False
+    return not (
+        configured(metric).options or (configured(metric).pairwise and np.isnan(array).any())
+    )
+
+
 def within(
     array: Floats, metric: Any, partitions: Ints, power: int, job: Job
 ) -> tuple[Floats, int]:
@@ -38,12 +47,13 @@ def within(
     of squares, as in Anderson's (2001) PERMANOVA. Unless the metric is Euclidean, the partitions
     must be cuts of one tree.
     """
-    has_centres = as_metric(metric).has_centres
-    if has_centres and power == 2:
+    if power == 2 and has_centres(array, metric):
         rows, _, exponent = centre_rows(array)
         sums = [summarise(rows, codes, k + 1)[2].sum() for k, codes in enumerate(partitions)]
         return np.array(sums), 2 * exponent
-    source = to_source(array, "euclidean" if has_centres else metric, job, power=power)
+    if as_metric(metric).has_centres:  # squared Euclidean distances are squares already
+        metric = configured(metric)._replace(name="euclidean")
+    source = to_source(array, metric, job, power)
     size = np.array([np.bincount(codes)[codes] for codes in partitions])
     if power == 1:
         to_own = cohesion(source, partitions, job).own * (size - 1)

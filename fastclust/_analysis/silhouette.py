@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._distance.inputs import as_input, count_items, to_source
-from .._distance.metrics import MetricLike
+from .._distance.metrics import MetricLike, MetricParams, Missing
 from .._distance.scale import without_underflow
 from .._distance.source import Source
 from .._runtime.arrays import FloatArray, Floats, Ints
@@ -123,6 +123,9 @@ def silhouette(
     labels: ArrayLike,
     metric: MetricLike = "euclidean",
     *,
+    metric_params: MetricParams = None,
+    missing: Missing = "raise",
+    absent: float | None = None,
     workers: int | None = None,
     progress: bool = False,
     client: Any = None,
@@ -139,6 +142,8 @@ def silhouette(
         Each row's cluster. A Series with a frame's row names in another order is matched by name.
     metric : str or callable
         Any metric of `pdist`, or "precomputed".
+    metric_params, missing, absent
+        As for `linkage`.
     workers : int, optional
         Threads to use; by default, all that the process may use. The result does not depend on it.
     progress : bool
@@ -156,14 +161,17 @@ def silhouette(
     >>> silhouette([[0], [1], [5]], ["a", "a", "b"]).widths.tolist()
     [0.8, 0.75, 0.0]
     """
-    (array, metric), job = as_input(y, metric), Job(workers, progress, client)
+    (array, metric), job = (
+        as_input(y, metric, metric_params, missing, absent),
+        Job(workers, progress, client),
+    )
     labels = for_rows(row_names_of(y), labels)
     codes, first = recode(labels)
     if len(codes) != (n := count_items(array)):
         raise ValueError(f"There are {len(codes)} labels for {n} rows.")
     if len(first) < 2:
         raise ValueError("A silhouette needs at least 2 clusters, but labels has only one.")
-    if metric == "euclidean":
+    if metric == "euclidean" and isinstance(array, np.ndarray):
         array = without_underflow(array)
     found = cohesion(to_source(array, metric, job), codes[None], job)
     widths, given = found.widths()[0], as_labels(labels).copy()

@@ -12,14 +12,15 @@ from .._agglomerate.rules import MethodName, as_method
 from .._compare.concordance import goodman_kruskal_gamma
 from .._compare.correlation import bakers_gamma, tree_correlation
 from .._compare.partitions import fowlkes_mallows
-from .._distance.inputs import to_source
-from .._distance.metrics import MetricLike, as_metric, canonical
+from .._distance.inputs import as_rows, to_source
+from .._distance.metrics import MetricLike, Missing, as_metric
 from .._pca.columns import standardize_for
 from .._pca.components import PCA, Rule, pca
-from .._runtime.arrays import FloatArray, as_count, as_floats, as_table
+from .._runtime.arrays import FloatArray, as_count, as_floats, as_table, require_table
 from .._runtime.job import Job
 from .._runtime.results import Result, Table, row_names_of
 from .._runtime.rows import first_copies
+from .._runtime.sparse import is_sparse
 from .._tree.cophenetic import correlate
 from .._tree.cuts import cutree
 from .._tree.tree import as_tree
@@ -79,6 +80,7 @@ def compare_linkages(
     methods: MethodName | Sequence[MethodName] = LINKAGES,
     metrics: MetricLike | Sequence[MetricLike] | None = None,
     *,
+    missing: Missing = "raise",
     workers: int | None = None,
     progress: bool = False,
 ) -> LinkageComparison:
@@ -95,7 +97,9 @@ def compare_linkages(
         The linkages; by default single, complete, average, centroid, median and Ward's.
     metrics : str, callable or sequence of them, optional
         By default Euclidean, squared Euclidean, Manhattan and, given at least two more rows than
-        columns, Mahalanobis.
+        columns and a dense table without gaps, Mahalanobis.
+    missing : {"raise", "pairwise"}
+        As for `linkage`.
     workers : int, optional
         The number of threads; by default, one for each usable CPU.
     progress : bool
@@ -113,15 +117,21 @@ def compare_linkages(
     >>> ranking.best
     ('euclidean', 'average')
     """
-    rows, job = as_table(X, min_rows=3), Job(workers)
+    job = Job(workers)
     if metrics is None:
+        shape = as_rows(X, "euclidean", missing=missing)[0].shape
         # With just one more row than columns, all Mahalanobis distances are equal.
-        metrics = METRICS if rows.shape[0] > rows.shape[1] + 1 else METRICS[:-1]
+        plain = missing == "raise" and not is_sparse(X) and len(shape) == 2
+        metrics = METRICS if plain and shape[0] > shape[1] + 1 else METRICS[:-1]
     methods, metrics = _as_list(methods, "methods"), _as_list(metrics, "metrics")
-    rules, kinds = [as_method(name) for name in methods], [canonical(name) for name in metrics]
+    rules, inputs = (
+        [as_method(name) for name in methods],
+        [as_rows(X, m, missing=missing) for m in metrics],
+    )
+    require_table(inputs[0][0], "X", 3)
     correlations, trees = np.empty((len(metrics), len(methods))), {}
     with Job(progress=progress).bar("trees", correlations.size) as bar:
-        for i, kind in enumerate(kinds):
+        for i, (rows, kind) in enumerate(inputs):
             source = to_source(rows, kind, job)
             for j, rule in enumerate(rules):
                 rule = rule if as_metric(kind).euclidean else rule.as_in_r()

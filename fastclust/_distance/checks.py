@@ -59,7 +59,7 @@ def _parts(data: Floats) -> list[Floats]:
     return [data[first:end] for first, end in spans(len(data), SLICE)]
 
 
-def _is_rounding(error: float, data: Floats, high: float) -> bool:
+def is_rounding(error: float, data: Floats, high: float) -> bool:
     """Whether an error is small beside the greatest distance, unless that dwarfs most others.
 
     An outlier, or a huge value that stands for "never", excuses no error.
@@ -78,7 +78,7 @@ def _require_sound(data: Floats, start: Ints) -> float:
     ends = np.array([(part.min(), part.max()) for part in _parts(data)], np.float64)
     low, high = float(ends.min()), float(ends.max())
     finite = math.isfinite(low) and math.isfinite(high)
-    if finite and _is_rounding(-low, data, max(high, 0.0)):
+    if finite and is_rounding(-low, data, max(high, 0.0)):
         return max(high, 0.0)
     bad = (np.flatnonzero(part == low if finite else ~np.isfinite(part)) for part in _parts(data))
     cell = next(k * SLICE + int(cells[0]) for k, cells in enumerate(bad) if len(cells))
@@ -122,7 +122,7 @@ def check_square(matrix: Floats, power: int, job: Job) -> Stored:
     start = np.arange(0, n * n, n)
     data, exponent, high = _clean(flat, start, power, job)
     i = int(matrix.diagonal().argmax())
-    if not _is_rounding(float(matrix[i, i]), flat, high):
+    if not is_rounding(float(matrix[i, i]), flat, high):
         raise DataError(
             "A distance matrix must have a zero diagonal, but row {} has {} there. Similarities "
             "must first be turned into distances, such as 1 - r.",
@@ -141,7 +141,7 @@ def check_square(matrix: Floats, power: int, job: Job) -> Stored:
         return worst
 
     gap, i, j = max(job.map("checking", asymmetry, spans(n, 256)))
-    if not _is_rounding(gap, flat, high):
+    if not is_rounding(gap, flat, high):
         raise DataError(
             "A distance matrix must be symmetric, but row {0}, column {1} has {2} and row {1}, "
             "column {0} has {3}.",

@@ -1,16 +1,22 @@
 """Noticing a table that compares its rows with each other, but was passed as observations."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 
 from .._runtime.arrays import Floats
 from .._runtime.job import spans
+from .._runtime.sparse import SparseRows
 from .checks import NOISE
 
 _DISTANCES = (
     "The symmetric non-negative hollow observation matrix looks suspiciously like an uncondensed "
     'distance matrix. If it is one, pass metric="precomputed".'
+)
+_SPARSE = (
+    "The square sparse matrix with nothing on its diagonal looks suspiciously like distances. If "
+    'it holds them, pass metric="precomputed", and as absent= the distance of an absent pair.'
 )
 _SIMILARITIES = (
     "The symmetric observation matrix looks suspiciously like a matrix of correlations or other "
@@ -63,8 +69,11 @@ def _is_similar(table: Floats) -> bool:
     return any((table[i, i + 1 :] != table[0, 1]).any() for i in range(len(table)))
 
 
-def warn_if_pairwise(table: Floats) -> None:
-    if table.shape[0] != table.shape[1]:
+def warn_if_pairwise(table: Any) -> None:
+    """For a square table."""
+    if isinstance(table, SparseRows):
+        if len(table.value) and table.value.min() > 0 and (table.rows() != table.column).all():
+            warnings.warn(_SPARSE, ClusterWarning, stacklevel=4)
         return
     with np.errstate(over="ignore", invalid="ignore"):
         if not _is_symmetric(table):

@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._runtime.arrays import FloatArray, Floats, as_floats, require_table
+from .._runtime.arrays import FloatArray, Floats, require_table, unpack_vectors
 from .._runtime.job import Job
 from .._runtime.memory import require_memory
-from .metrics import MetricLike, by_column_name, canonical, prepare, takes_categories
+from .._runtime.sparse import is_sparse
+from .metrics import MetricLike, Missing, canonical, prepare
+from .metrics.incomplete import too_little_in_common
+from .observations import as_observations, configure
 from .scale import restore
 from .source import condensed_starts
 
@@ -19,6 +22,7 @@ def pdist(
     X: ArrayLike,
     metric: MetricLike = "euclidean",
     *,
+    missing: Missing = "raise",
     out: FloatArray | None = None,
     workers: int | None = None,
     progress: bool = False,
@@ -29,9 +33,12 @@ def pdist(
     Parameters
     ----------
     X : array-like, shape (n, d)
-        Observations.
+        Observations: a table, a sparse matrix, or a column of vectors.
     metric : str or callable
-        One of SciPy's 19 metrics, an alias such as "manhattan", or a function of two rows.
+        One of SciPy's 19 metrics, an alias such as "manhattan", "gower", "haversine", "spearman",
+        or a function of two rows.
+    missing : {"raise", "pairwise"}
+        With "pairwise", two rows are compared on the columns that both have, as in R.
     out : ndarray, optional
         A contiguous float64 array of length n(n-1)/2 to write to.
     workers : int, optional
@@ -39,7 +46,7 @@ def pdist(
     progress : bool
         Show a tqdm bar.
     **kwargs
-        The metric's arguments: `w`, `p`, `V` or `VI`.
+        The metric's arguments: `w`, `p`, `V`, `VI`, or for gower `ranges` and `asymmetric`.
 
     Returns
     -------
@@ -51,28 +58,32 @@ def pdist(
     >>> pdist([[0, 0], [3, 4], [6, 8]])
     array([ 5., 10.,  5.])
     """
-    metric, job = canonical(metric), Job(workers, progress)
-    if metric == "precomputed":
+    if canonical(metric) == "precomputed":
         raise ValueError("pdist takes observations; use squareform to condense a distance matrix.")
-    rows = (
-        np.asarray(X)
-        if callable(metric)
-        else as_floats(X, "X", categories=takes_categories(metric))
-    )
+    chosen, job = configure(metric, X, kwargs, missing), Job(workers, progress)
+    if callable(chosen) and not is_sparse(X):
+        rows = np.asarray(unpack_vectors(X, "X"))
+    else:
+        rows, chosen = as_observations(X, chosen, "X")
     require_table(rows, "X", 0)
     n = len(rows)
     if out is not None:
         if out.shape != (n * (n - 1) // 2,) or out.dtype != np.float64:
             raise ValueError("Output array has incorrect shape or is not of double type.")
-        if not (out.flags.c_contiguous and out.flags.writeable) or np.may_share_memory(out, rows):
+        if not (out.flags.c_contiguous and out.flags.writeable) or (
+            isinstance(rows, np.ndarray) and np.may_share_memory(out, rows)
+        ):
             raise ValueError("Output array must be C-contiguous, writeable and apart from X.")
     if n < 2:
         return np.empty(0) if out is None else out
-    if callable(metric):
-        return call_on_pairs(rows, metric, kwargs, job, out)
-    options = {key: value for key, value in kwargs.items() if value is not None}
-    points = prepare(rows, metric, by_column_name(options, X))
+    if callable(chosen):
+        return call_on_pairs(rows, chosen, job, out)
+    points = prepare(rows, chosen)
     out = points.condense(job, out)
+    if points.incomplete and points.may_fail() and np.isnan(out.min()):
+        cell, start = int(np.isnan(out).argmax()), condensed_starts(n)
+        i = int((start + np.arange(1, n + 1)).searchsorted(cell, side="right")) - 1
+        raise too_little_in_common(i, cell - start[i])
     restore(out, points.exponent)
     return out
 
@@ -80,7 +91,6 @@ def pdist(
 def call_on_pairs(
     rows: Any,
     metric: Callable[..., float],
-    options: dict[str, Any],
     job: Job,
     out: Floats | None = None,
 ) -> Floats:
@@ -91,7 +101,7 @@ def call_on_pairs(
     each = list(rows.copy())  # the function may write to its arguments
     with job.bar("distances", len(out)) as bar:
         for i, (row, start) in enumerate(zip(each, condensed_starts(n).tolist())):
-            out[start + i + 1 : start + n] = [metric(row, b, **options) for b in each[i + 1 :]]
+            out[start + i + 1 : start + n] = [metric(row, b) for b in each[i + 1 :]]
             bar.update(n - 1 - i)
     return out
 

@@ -1,22 +1,25 @@
 """Distances that are computed from rows, by a metric's formula."""
 
 import threading
-from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._runtime.arrays import Floats, Ints, read_only
-from .._runtime.job import SLICE, Job, Span, spans
-from .._runtime.memory import require_memory
+from .._runtime.job import spans
 from .._runtime.rows import first_copies, take_rows
-from .source import Source, condensed_starts
-from .stored import Stored
+from .computed import Computed
+from .source import Source
 from .tile import pack
 from .views import PointsView, fill
 
 
-class Points(Source):
+class Gaps(NamedTuple):
+    counts: Floats  # by feature: what it counts for, when a sum is scaled up for those left out
+    harmless: bool  # whether every two rows are known to have enough in common
+
+
+class Points(Computed):
     """`formula` is what `metrics.record.formula` made. The rest are fields of `PointsView`."""
 
     def __init__(
@@ -26,91 +29,51 @@ class Points(Source):
         weights: Any = None,
         constant: float = 0.0,
         exponent: int = 0,
+        gaps: Gaps | None = None,
     ) -> None:
         self.formula, self.rows = formula, read_only(rows)
         self.features = rows.shape[1] - formula.extra_column
-        self.weights, self.constant, self.exponent = weights, constant, exponent
-        self.n, self.geometry = len(rows), formula.geometry if weights is None else None
+        self.weights, self.constant, self.exponent, self.gaps = weights, constant, exponent, gaps
+        self.n, self.incomplete = len(rows), gaps is not None
+        self.geometry = formula.geometry if weights is None and gaps is None else None
         self._view: PointsView | None = None
         self._packing = threading.Lock()
+
+    def _view_with(self, panels: Floats) -> PointsView:
+        fields = self.features, self.weights, self.constant, self.gaps and self.gaps.counts
+        return self.formula(self.rows, panels, *fields)
 
     @property
     def view(self) -> PointsView:
         # The panels are as large as the rows, and engines that use only the embedding need none.
         with self._packing:
             if self._view is None:
-                fields = self.features, self.weights, self.constant
-                self._view = self.formula(self.rows, pack(self.rows), *fields)
+                self._view = self._view_with(pack(self.rows))
         return self._view
 
     @property
     def pair_view(self) -> PointsView:
-        fields = self.features, self.weights, self.constant
-        return self.formula(self.rows, np.empty((0, 0, 0)), *fields)
+        return self._view_with(np.empty((0, 0, 0)))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker makes the panels sooner than it could receive them."""
-        return Points, (self.formula, self.rows, self.weights, self.constant, self.exponent)
+        fields = self.weights, self.constant, self.exponent, self.gaps
+        return Points, (self.formula, self.rows, *fields)
 
     def _with(self, formula: Any, rows: Floats) -> Points:
-        return Points(formula, rows, self.weights, self.constant, self.exponent)
+        return Points(formula, rows, self.weights, self.constant, self.exponent, self.gaps)
+
+    def without(self, holes: Any, gaps: Gaps) -> Points:
+        """The same points, with gaps where the mask `holes` says."""
+        rows = self.rows.copy()
+        rows[:, : self.features][holes] = np.nan
+        return Points(self.formula, rows, self.weights, self.constant, self.exponent, gaps)
 
     def renumber(self, order: Ints) -> tuple[Points, Ints]:
         return self._with(self.formula, take_rows(self.rows, order)), np.arange(len(order))
 
-    def _compute(self, rows: Span, columns: Span, upper: bool) -> tuple[Floats, Ints]:
-        left, right = columns
-        width = right - left
-        size = (rows[1] - rows[0]) * width
-        data = np.empty(size)
-        start = np.arange(-left, size - left, width)
-        fill(self.view, rows[0], left, right, data, start, upper)
-        if not upper and right >= rows[1]:  # a formula may not give the diagonal as 0
-            data[rows[0] :: width + 1] = 0.0
-        return data, start
-
-    def block(self, items: Ints, columns: Span) -> tuple[Floats, Ints]:
-        top = int(items[0])
-        data, start = self._compute((top, top + len(items)), columns, upper=True)
-        return read_only(data), start
-
-    def blocks(self, rows: Span, columns: Span) -> list[tuple[Span, Span]]:
-        width = min(max(2 * SLICE // (96 * self.features) // 8 * 8, 16), 2048)
-        across = spans(columns[1], width, columns[0])
-        strips = spans(rows[1], 96, rows[0])
-        return [(strip, part) for strip in strips for part in across if part[1] > strip[0]]
-
-    def whole_rows(self, rows: Span) -> Floats:
-        return self._compute(rows, (0, self.n), upper=False)[0].reshape(-1, self.n)
-
-    def rectangle(self, order: Ints) -> Callable[[Span, int], Floats]:
-        points = self.renumber(order)[0]
-        return lambda rows, end: points._compute(rows, (0, end), upper=False)[0].reshape(-1, end)
-
-    def condense(self, job: Job, out: Floats | None = None) -> Floats:
-        """All distances, in condensed form and still scaled."""
-        n, view = self.n, self.view
-        pairs = n * (n - 1) // 2
-        if out is None:
-            if n > 1000:
-                require_memory(8 * pairs, f"Storing the distances of {n:,} rows", n)
-            out = np.empty(pairs)
-        start = condensed_starts(n)
-        if pairs * (self.features + 8) < SLICE // 8 and not job.progress:
-            fill(view, 0, 0, n, out, start, True)
-            return out
-        # Whole strips of rows keep each thread on its own pages of the output.
-        width = max(64, SLICE // self.features // 8)
-        tasks = [
-            (top, left, right, start[top:bottom])
-            for top, bottom in spans(n, 64)
-            for left, right in spans(n, width, top)
-        ]
-        job.map("distances", lambda task: fill(view, *task[:3], out, task[3], True), tasks)
-        return out
-
-    def stored(self, job: Job) -> Source:
-        return Stored(read_only(self.condense(job)), condensed_starts(self.n), self.exponent)
+    def fill(self, top: int, left: int, right: int, out: Floats, start: Ints, upper: bool) -> None:
+        fill(self.view, top, left, right, out, start, upper)
 
     def embedding(self, items: Ints | None = None) -> tuple[Floats, float]:
         if not self.formula.embed:
@@ -122,6 +85,9 @@ class Points(Source):
             position[a:b], error = self.formula.embed(self.rows[items[a:b]])
         return position, error
 
+    def in_space(self) -> Floats | None:
+        return self.formula.in_space(self.rows) if self.formula.in_space else None
+
     def first_copies(self) -> Ints:
         return first_copies(self.rows) if self.formula.zero_on_copies else super().first_copies()
 
@@ -129,5 +95,6 @@ class Points(Source):
         return self._with(self.formula.fused, self.rows) if self.formula.fused else self
 
     def may_fail(self) -> bool:
-        """Whether some pair's distance could be undefined, infinite or negative."""
+        if self.gaps is not None:
+            return not self.gaps.harmless
         return bool(self.formula.may_fail and self.formula.may_fail(self))

@@ -35,6 +35,7 @@ class Source(ABC):
     exponent: int
     features = 0  # how many values go into computing one distance; 0 if they are stored
     geometry: Geometry | None = None
+    absent: float | None = None  # the distance of all pairs but a few, if there is one
 
     @property
     def computed(self) -> bool:
@@ -92,6 +93,10 @@ class Source(ABC):
         The points of some `items` come in a new array, which the caller may change.
         """
         raise NotImplementedError
+
+    def in_space(self) -> Floats | None:
+        """Points, if there are any, whose gaps are in the distances' order and are no longer."""
+        return None
 
     def first_copies(self) -> Ints:
         """For each item, the first that is known to be the same item again."""

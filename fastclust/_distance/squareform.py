@@ -11,7 +11,7 @@ from .._runtime.jit import kernel, wide
 from .._runtime.job import SLICE, spans
 from .._runtime.memory import require_memory
 from .._runtime.simd import window
-from .inputs import refuse_sparse
+from .._runtime.sparse import is_sparse
 from .source import condensed_starts
 
 _STRIP = 64
@@ -81,7 +81,11 @@ def squareform(
     >>> squareform([1, 2, 3]).tolist()
     [[0, 1, 2], [1, 0, 3], [2, 3, 0]]
     """
-    refuse_sparse(X)
+    if is_sparse(X):
+        raise ValueError(
+            "squareform does not take a sparse matrix, where an absent pair would count as 0. Give "
+            "it to `linkage` or `cluster` with absent=."
+        )
     X = np.ascontiguousarray(X)
     if force.lower() == "tomatrix" and X.ndim != 1:
         raise ValueError("Forcing 'tomatrix' but input X is not a distance vector.")

@@ -26,9 +26,10 @@ class PointsView(NamedTuple):
     features: int
     weights: Floats | None
     constant: float  # Minkowski's p, or the total weight of the features
+    gaps: Floats | None = None  # `Gaps.counts`; without it, the code for gaps is not compiled
 
 
-View = Any  # one of the two above; `generic` picks the code for it
+View = Any  # one of the two above, or a view of a `RowWise` source; `generic` picks the code for it
 
 
 @generic

@@ -14,20 +14,20 @@ from .._agglomerate.merges import number_joined
 from .._agglomerate.plan import Ties
 from .._agglomerate.rules import MethodName, as_method
 from .._agglomerate.stop import Stop
-from .._distance.inputs import as_input, refuse_sparse
-from .._distance.metrics import MetricLike, as_metric, takes_categories
+from .._agglomerate.weights import Weights, as_weights
+from .._distance.inputs import as_input, count_items
+from .._distance.metrics import MetricLike, MetricParams, Missing, as_metric
 from .._runtime.arrays import (
     FloatArray,
     IntArray,
     Ints,
     as_count,
-    as_floats,
-    require_table,
 )
 from .._runtime.job import Job
 from .._runtime.labels import with_columns
 from .._runtime.results import Names, Result, Table, names_of
 from .medoids import find_medoids
+from .new_rows import as_new_rows
 from .predict import nearest_clusters
 from .rows import Rows
 from .split import merges_below
@@ -45,8 +45,8 @@ class Clustering(Result):
     labels : ndarray of int64, shape (n,)
         Each row's cluster, from 0, largest first; of equal sizes, the one whose first row comes
         first. Rows of clusters under `min_size` have -1.
-    sizes : ndarray of int64
-        Each cluster's number of rows.
+    sizes : ndarray
+        Each cluster's number of rows, or the sum of their weights.
     threshold : float or None
         The height of the cut, if that was given.
     row_names : tuple or None
@@ -56,7 +56,7 @@ class Clustering(Result):
     """
 
     labels: IntArray
-    sizes: IntArray
+    sizes: IntArray | FloatArray
     threshold: float | None
     row_names: Names | None
     column_names: Names | None
@@ -67,7 +67,7 @@ class Clustering(Result):
     @functools.cached_property
     def medoids(self) -> IntArray:
         """For each cluster, the row of least summed distance to the rest; the first if some tie."""
-        return find_medoids(self._rows, self.labels, self.sizes, Job(self._workers))
+        return find_medoids(self._rows, self.labels, len(self.sizes), Job(self._workers))
 
     def predict(self, X: ArrayLike, *, progress: bool = False) -> IntArray:
         """Find the cluster that each new row is nearest to, under the same linkage.
@@ -94,14 +94,9 @@ class Clustering(Result):
         [1, 0, -1]
         """
         rows = self._rows
-        if rows.stored:
-            refuse_sparse(X)
-        X = with_columns(X, self.row_names if rows.stored else self.column_names)
-        new = as_floats(X, "X", categories=takes_categories(rows.metric))
-        require_table(new, "X", 0)
-        if new.shape[1] != (width := rows.n if rows.stored else rows.array.shape[1]):
-            what = "a distance to each fitted item" if rows.stored else "as the fitted rows do"
-            raise ValueError(f"X must have {width} columns, {what}, not {new.shape[1]}.")
+        new = as_new_rows(
+            rows, with_columns(X, self.row_names if rows.stored else self.column_names)
+        )
         if not len(new):
             return np.empty(0, np.int64)
         within = math.inf if self.threshold is None else self.threshold
@@ -122,7 +117,7 @@ class Clustering(Result):
         [2, 1]
         """
         title = f"{len(self.sizes):,} clusters of {len(self.labels):,} rows"
-        if left := len(self.labels) - self.sizes.sum():
+        if left := np.count_nonzero(self.labels < 0):
             title += f", of which {left:,} are in none"
         return Table(title, "cluster", range(len(self.sizes)), {"size": self.sizes})
 
@@ -135,6 +130,10 @@ def cluster(
     method: MethodName | None = None,
     metric: MetricLike = "euclidean",
     min_size: int = 1,
+    metric_params: MetricParams = None,
+    missing: Missing = "raise",
+    absent: float | None = None,
+    sample_weight: ArrayLike | None = None,
     ties: Ties = "any",
     beta: float = -0.25,
     workers: int | None = None,
@@ -161,6 +160,8 @@ def cluster(
         As for `linkage`.
     min_size : int
         Rows of smaller clusters get the label -1.
+    metric_params, missing, absent, sample_weight
+        As for `linkage`. Weights count in sizes, `min_size` and medoids as repeated rows would.
     ties, beta, workers, progress, client
         As for `linkage`. With ties="scipy", up to 20,000 rows, the whole tree is built.
 
@@ -180,23 +181,26 @@ def cluster(
     if k is None and not (isinstance(threshold, Real) and float(threshold) >= 0):
         raise ValueError(f"threshold must be a number, at least 0, not {threshold!r}.")
     min_size, job = as_count(min_size, "min_size", 1), Job(workers, progress, client)
-    array, metric = as_input(y, metric, in_place=True)
+    array, metric = as_input(y, metric, metric_params, missing, absent, in_place=True)
     if method is None:
         method = "ward" if as_metric(metric).euclidean else "average"
-    rows = Rows(array, metric, as_method(method, beta))
+    record = as_method(method, beta)
+    rows = Rows(array, metric, record, as_weights(sample_weight, y, count_items(array), record))
     require_suited(method, rows.method, metric)
     if threshold is None:
         stop = Stop(merges=rows.n - as_count(k, "k", 1, rows.n))
     else:
         stop = Stop(threshold := float(threshold))
     merges = merges_below(rows, stop, ties, job)
-    labels, sizes = _largest_first(number_joined(merges, rows.n), min_size)
+    labels, sizes = _largest_first(number_joined(merges, rows.n), rows.weights, min_size)
     return Clustering(labels, sizes, threshold, *names_of(y), rows, merges, workers)
 
 
-def _largest_first(sets: Ints, min_size: int) -> tuple[Ints, Ints]:
-    sizes = np.bincount(sets)
-    order = (-sizes).argsort(kind="stable")[: np.count_nonzero(sizes >= min_size)]
+def _largest_first(sets: Ints, weights: Weights | None, min_size: int) -> tuple[Ints, Any]:
+    sizes = np.bincount(sets, weights.values if weights else None)
+    # The default keeps every cluster, however light its rows are.
+    kept = np.count_nonzero(sizes >= min_size) if min_size > 1 else len(sizes)
+    order = (-sizes).argsort(kind="stable")[:kept]
     rank = np.full(len(sizes), -1)
     rank[order] = np.arange(len(order))
     return rank[sets], sizes[order]

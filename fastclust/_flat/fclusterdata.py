@@ -11,7 +11,7 @@ from .._agglomerate.plan import SCIPY_TIES_UP_TO
 from .._agglomerate.rules import MethodName, as_method
 from .._agglomerate.stop import Stop
 from .._distance.inputs import as_input, as_rows
-from .._distance.metrics import MetricLike
+from .._distance.metrics import MetricLike, MetricParams, Missing
 from .._runtime.arrays import require_table
 from .._runtime.job import Job
 from .._tree.flat import Criterion, fcluster
@@ -27,6 +27,9 @@ def fclusterdata(
     depth: int = 2,
     method: MethodName = "single",
     R: ArrayLike | None = None,
+    *,
+    metric_params: MetricParams = None,
+    missing: Missing = "raise",
 ) -> NDArray[np.int32]:
     """Cluster observations with `linkage`, then cut the tree with `fcluster`.
 
@@ -41,6 +44,8 @@ def fclusterdata(
         As for `fcluster`.
     metric, method
         As for `linkage`, but any method goes with any metric, as in SciPy.
+    metric_params, missing
+        As for `linkage`.
 
     Returns
     -------
@@ -52,7 +57,7 @@ def fclusterdata(
     >>> fclusterdata([[0], [1], [9]], 2, "maxclust").tolist()
     [1, 1, 2]
     """
-    rows = as_rows(X, metric)
+    rows, metric = as_rows(X, metric, metric_params, missing)
     if rows.ndim != 2:
         raise TypeError("The observation matrix X must be an n by m array.")
     require_table(rows, "X", 2)

@@ -11,14 +11,14 @@ from .rows import Rows, batches, map_parts
 _BATCH = 64  # rows of small clusters, whose distances are computed together
 
 
-def find_medoids(rows: Rows, labels: Ints, sizes: Ints, job: Job) -> Ints:
+def find_medoids(rows: Rows, labels: Ints, count: int, job: Job) -> Ints:
     """Of rows whose sums are equal but for rounding, the first wins."""
     cost, whole = np.zeros(rows.n), rows.whole(job) if rows.stored else None
 
     def costs(items: Ints, job: Job) -> Floats:
-        own = labels[items]
+        own, weights = labels[items], rows.weights_of(items)
         if rows.geometry is Geometry.SQUARED_GAPS:  # the sum grows with the gap to the mean
-            return means_of(rows.part(items).embedding()[0], own).squares
+            return means_of(rows.part(items).embedding()[0], own, weights).squares
         block = (
             whole.rectangle(items) if whole else rows.part(items).rectangle(np.arange(len(items)))
         )
@@ -26,17 +26,18 @@ def find_medoids(rows: Rows, labels: Ints, sizes: Ints, job: Job) -> Ints:
         def sums(span: tuple[int, int]) -> Floats:
             some = slice(*span)
             others = (own[some, None] == own) & (items[some, None] != items)
-            return block(span, len(items)).sum(axis=1, where=others)
+            return (block(span, len(items)) * (weights / weights.max())).sum(axis=1, where=others)
 
         strips = spans(len(items), SLICE // 64 // len(items) + 4)
         return np.concatenate(job.map("medoids", sums, strips))
 
-    # Of one or two rows, the first will do.
-    parts = batches(np.where(np.append(sizes, 0)[labels] > 2, labels, -1), _BATCH)
+    # Of one row, or of two that weigh the same, the first will do.
+    needed = np.bincount(labels + 1)[labels + 1] > (1 if rows.weights else 2)
+    parts = batches(np.where(needed, labels, -1), _BATCH)
     for items, values in zip(parts, map_parts("medoids", costs, parts, job)):
         cost[items] = values
     kept = np.flatnonzero(labels >= 0)
-    least, medoids = np.full(len(sizes), np.inf), np.full(len(sizes), rows.n)
+    least, medoids = np.full(count, np.inf), np.full(count, rows.n)
     np.minimum.at(least, labels[kept], cost[kept])
     best = kept[cost[kept] <= least[labels[kept]] * (1 + 1e-12)]
     np.minimum.at(medoids, labels[best], best)

@@ -4,6 +4,7 @@ import contextlib
 import math
 from collections.abc import Callable
 from threading import Lock
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from .._runtime.jit import kernel
 from .._runtime.job import SLICE, Job, Span, spans
 from .._runtime.memory import require_memory
 from .._runtime.simd import LANES, load, maximum, store
+from .._runtime.sparse import SparseRows
 from .._runtime.unionfind import find
 from .centres import means_of
 from .rows import Rows, batches, in_space, map_parts
@@ -30,7 +32,7 @@ _NEW_AT_ONCE = 4096
 
 
 def nearest_clusters(
-    rows: Rows, labels: Ints, merges: Floats, new: Floats, within: float, job: Job
+    rows: Rows, labels: Ints, merges: Floats, new: Any, within: float, job: Job
 ) -> Ints:
     """`merges` are those that made the clusters. Beyond the height `within`, the answer is -1."""
     method, within, found = rows.method, max(within, rows.rounding), None
@@ -49,13 +51,13 @@ def nearest_clusters(
     return np.where(height <= within, cluster, -1)
 
 
-def _checked(rows: Rows, new: Floats) -> Floats:
+def _checked(rows: Rows, new: Any) -> Floats:
     """Check the new rows by themselves, so that an error names one of them."""
-    if rows.stored:
+    if rows.stored and isinstance(new, np.ndarray):
         require_finite(new, "X")
         return np.where(new < -NOISE * min(new.max(), 2.0), new, np.maximum(new, 0.0))
-    if not callable(rows.metric):
-        prepare(new, rows.metric, rows.options)
+    if not (rows.stored or callable(rows.metric)):
+        prepare(new, rows.metric_of_parts)
     return new
 
 
@@ -80,15 +82,17 @@ def _by_search(
 
     def describe(items: Ints) -> None:
         position, some = rows.take(items).position, slice(place[items[0]], place[items[-1]] + 1)
-        if some.stop - some.start == len(items):
+        if definition == NEAREST or (some.stop - some.start == len(items) and not rows.weights):
             centres.position[some] = position
             return
-        means = means_of(position, labels[items])
+        means = means_of(position, labels[items], weights := rows.weights_of(items))
         centres.position[some] = means.position
         if definition == WARD:
             centres.inverse_mass[some] /= means.sizes
         elif definition == MEAN:
-            centres.variance[some] = np.add.reduceat(means.squares, means.starts) / means.sizes
+            centres.variance[some] = (
+                np.add.reduceat(means.squares * weights, means.starts) / means.sizes
+            )
 
     job.map("centres", describe, parts)
     search = Search(centres, job)
@@ -117,7 +121,7 @@ def _carry(rule: Rule, merges: Floats, parent: Ints, size: Floats, distances: Fl
 
 
 def _by_recurrence(
-    rows: Rows, labels: Ints, merges: Floats, new: Floats, job: Job
+    rows: Rows, labels: Ints, merges: Floats, new: Any, job: Job
 ) -> tuple[Ints, Floats]:
     """Take the distances to the rows of each cluster, and apply its merges' updates to them."""
     owner = labels[merges[:, 0].astype(np.int64)]
@@ -131,7 +135,8 @@ def _by_recurrence(
     def compare(items: Ints, job: Job) -> None:
         own = labels[items]
         inside = name_items(merges[slice(*owner.searchsorted([own[0], own[-1] + 1]))], place)
-        for some in spans(len(new), _NEW_AT_ONCE):
+        step = min(_NEW_AT_ONCE, SLICE // len(items)) if rows.stored else _NEW_AT_ONCE
+        for some in spans(len(new), step):
             nearest, heights = _nearest_in_part(rows, items, own, inside, new, some, job)
             with lock:
                 here, best = cluster[slice(*some)], height[slice(*some)]
@@ -143,10 +148,10 @@ def _by_recurrence(
 
 
 def _nearest_in_part(
-    rows: Rows, items: Ints, labels: Ints, merges: Floats, new: Floats, some: Span, job: Job
+    rows: Rows, items: Ints, labels: Ints, merges: Floats, new: Any, some: Span, job: Job
 ) -> tuple[Ints, Floats]:
     """For some new rows, among the clusters of `items`. The other arguments go by place in that."""
-    n, method = len(items), rows.method
+    n, method, weights = len(items), rows.method, rows.weights_of(items)
     measure, exponent = _distances_to(rows, items, new[slice(*some)])
     merges, firsts = merges.copy(), np.flatnonzero(np.diff(labels, prepend=-1))
     merges[:, 2] = np.ldexp(merges[:, 2], -exponent) ** (0.5 if method.as_squares else 1)
@@ -155,10 +160,13 @@ def _nearest_in_part(
         count, block = span[1] - span[0], measure(span)
         for i, j in np.argwhere(~((block >= 0) & (block < math.inf)))[:1]:
             template = "The distance from new row {} to fitted row {} is {}."
+            template += " They have too little in common." * bool(np.isnan(block[i, j]))
             raise DataError(template, Row(some[0] + span[0] + i), items[j], block[i, j])
         distances = np.zeros((n, -(-count // LANES) * LANES))
         distances[:, :count] = np.sqrt(block.T) if method.as_squares else block.T
-        _carry(method.rule, merges, np.arange(n), np.ones(n), distances)
+        if method.definition == WARD and rows.weights:
+            distances *= np.sqrt(2 / (1 + 1 / weights))[:, None]
+        _carry(method.rule, merges, np.arange(n), weights.copy(), distances)
         heights = distances[firsts, :count]
         return labels[firsts[heights.argmin(axis=0)]], heights.min(axis=0)
 
@@ -170,19 +178,26 @@ def _nearest_in_part(
     return cluster, height
 
 
-def _distances_to(rows: Rows, items: Ints, new: Floats) -> tuple[Callable[[Span], Floats], int]:
+def _distances_to(rows: Rows, items: Ints, new: Any) -> tuple[Callable[[Span], Floats], int]:
     """A function that gives some new rows' distances to these fitted ones, and their exponent."""
     n, power = len(items), 2 if rows.method.geometric else 1
     if rows.stored:
-        given = new[:, items]
+        given = (
+            new[:, items] if isinstance(new, np.ndarray) else new.columns(items, rows.array.absent)
+        )
         least, greatest = given.min(where=given > 0, initial=1.0), given.max()
         exponent = fit_range(math.frexp(least)[1], math.frexp(greatest)[1], n, power)[0]
         return lambda span: np.ldexp(given[slice(*span)], -exponent), exponent
-    both = np.concatenate((rows.array[items], new), dtype=np.float64)
+    if isinstance(new, SparseRows):
+        both: Any = rows.array[items].followed_by(new)
+    else:
+        both = np.concatenate((rows.array[items], new), dtype=np.float64)
     if callable(rows.metric):
         return lambda span: np.array(
             [[rows.metric(row, other) for other in both[:n]] for row in both[n:][slice(*span)]]
         ), 0
-    points = prepare(read_only(both), rows.metric, rows.options, power)
+    points = prepare(
+        both if isinstance(both, SparseRows) else read_only(both), rows.metric_of_parts, power
+    )
     block = points.rectangle(np.arange(points.n))
     return lambda span: block((n + span[0], n + span[1]), n), points.exponent

@@ -10,8 +10,9 @@ import numpy as np
 from .._agglomerate.build import source_for
 from .._agglomerate.plan import MATRIX_BELOW
 from .._agglomerate.rules import Method
+from .._agglomerate.weights import Weights
 from .._distance.inputs import count_items
-from .._distance.metrics import as_metric
+from .._distance.metrics import as_metric, configured, with_estimates
 from .._distance.metrics.record import Values
 from .._distance.source import Geometry, Source
 from .._neighbors.centres import Centres, Unit, as_centres
@@ -23,34 +24,44 @@ from .._runtime.job import Job
 class Rows:
     """`array` and `metric` are what `as_input` returned."""
 
-    def __init__(self, array: Floats, metric: Any, method: Method) -> None:
-        self.array, self.metric, self.method = array, metric, method
+    def __init__(self, array: Any, metric: Any, method: Method, weights: Weights | None = None):
+        self.array, self.metric, self.method, self.weights = array, metric, method, weights
         self.n, self.stored = count_items(array), metric == "precomputed"
         # What rounding can make of the distance between a row and its copy.
         self.rounding = 2.0**-49 if as_metric(metric).values is Values.DIRECTIONS else 0.0
 
     @functools.cached_property
-    def options(self) -> dict[str, Floats]:
-        estimate = as_metric(self.metric).estimate
-        return estimate(as_floats(self.array, "y")) if estimate else {}
+    def metric_of_parts(self) -> Any:
+        """With what it would estimate from all the rows, so that parts agree with the whole."""
+        return (
+            with_estimates(self.metric, self.array)
+            if isinstance(self.array, np.ndarray)
+            else self.metric
+        )
 
     @functools.cached_property
     def geometry(self) -> Geometry | None:
         """That of every part, if they all have the same space."""
         if self.stored or callable(self.metric) or as_metric(self.metric).estimate:
             return None
+        if configured(self.metric).pairwise and np.isnan(self.array).any():
+            return None
         return self.part(np.arange(1)).geometry
 
-    def whole(self, job: Job) -> Source:
-        return source_for(self.method, self.array, self.metric, job)
+    def weights_of(self, items: Ints) -> Floats:
+        return np.ones(len(items)) if self.weights is None else self.weights.take(items).values
 
-    def source_of(self, table: Floats) -> Source:
+    def whole(self, job: Job) -> Source:
+        return source_for(self.method, self.array, self.metric, job, self.weights)
+
+    def source_of(self, table: Any, weights: Weights | None = None) -> Source:
         """Any observations, under the same metric."""
-        return source_for(self.method, as_floats(table, "y"), self.metric, Job(1), self.options)
+        table = as_floats(table, "y") if isinstance(table, np.ndarray) else table
+        return source_for(self.method, table, self.metric_of_parts, Job(1), weights)
 
     def part(self, items: Ints) -> Source:
         try:
-            return self.source_of(self.array[items])
+            return self.source_of(self.array[items], self.weights)
         except DataError as error:
             raise error.among(items) from None
 
@@ -59,8 +70,8 @@ class Rows:
 
 
 def in_space(source: Source) -> Centres:
-    if source.exponent:
-        raise Fallback("the rows need rescaling, which must be the same for all")
+    if source.exponent or source.geometry is None:
+        raise Fallback("some rows have gaps or need rescaling, so they are not in one space")
     position, error = source.embedding()
     unit = Unit(source.geometry is Geometry.GAPS, error)
     return as_centres(np.require(position, requirements="W"), unit)

@@ -39,12 +39,17 @@ def merges_below(rows: Rows, stop: Stop, ties: Ties, job: Job) -> Floats:
             return _by_components(rows, stop, job)
         except Fallback as reason:
             _log.debug("The %s engine gave up: %s.", "split", str(reason))
-    return ordered_merges(rows.whole(job), rows.method, ties, job, stop=stop)[0]
+    return ordered_merges(rows.whole(job), rows.method, ties, job, stop=stop, weights=rows.weights)[
+        0
+    ]
 
 
 def _by_components(rows: Rows, stop: Stop, job: Job) -> Floats:
     unit = rows.take(np.arange(1)).unit
-    score = to_score(unit, stop.height)
+    # Light rows merge lower than their distance under Ward's rule.
+    lightest = rows.weights.height_exponent(rows.method) if rows.weights else 0
+    with np.errstate(over="ignore", under="ignore"):
+        score = float(to_score(unit, np.ldexp(stop.height, -lightest)))
     sample = Subset(rows, evenly(rows.n, rows.n // _SAMPLED + 2))
     if 3 * np.bincount(separate(sample, score, job.inner())).max() > sample.n:
         raise Fallback("one set would hold nearly all the rows")
@@ -56,7 +61,8 @@ def _by_components(rows: Rows, stop: Stop, job: Job) -> Floats:
         stop = stop._replace(height=stop.height * (1 + 2.0**-46) + rows.rounding)
 
     def merge(items: Ints, job: Job) -> Floats:
-        merges = ordered_merges(rows.part(items), rows.method, "any", job, stop=stop)[0]
+        part, weights = rows.part(items), rows.weights.take(items) if rows.weights else None
+        merges = ordered_merges(part, rows.method, "any", job, stop=stop, weights=weights)[0]
         return name_items(merges, items)
 
     found = map_parts("small sets", merge, batches(label, _BATCH), job)

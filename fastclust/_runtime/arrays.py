@@ -15,30 +15,65 @@ Ints = NDArray[Any]
 FloatArray = NDArray[np.float64]
 IntArray = NDArray[np.int64]
 
-FILL_ABSENT_PAIRS = (
-    "fill a square array with the distance that an absent pair should have, then copy in the "
-    "stored ones and a zero diagonal. An absent pair left at 0 would count as identical."
-)
-
 _FLOAT64 = np.dtype(np.float64)
 # How pandas, polars and Arrow print such types.
+_VECTORS = re.compile(r"object|(large_|fixed_size_)?list|array", re.IGNORECASE)
 _NOT_QUANTITIES = re.compile("categor|enum|dictionary|date|time|duration|period", re.IGNORECASE)
 
 
 def as_floats(
-    values: Any, name: str, *, keep_float32: bool = False, categories: bool = False
+    values: Any,
+    name: str,
+    *,
+    keep_float32: bool = False,
+    categories: bool = False,
+    gaps: bool = False,
 ) -> Floats:
     """Return `values` as a read-only, C-contiguous float64 array, copying only if needed.
 
     Categories that are numbers are taken only if `categories` says that they will only be compared.
+    With `gaps`, whatever stands for a missing value becomes NaN.
     """
     if type(values) is not np.ndarray or values.dtype is not _FLOAT64:
+        values = unpack_vectors(values, name)
         if not categories:
             require_quantities(values, name)
+        values = _with_nan(values) if gaps else values
         values = _convert(values, name, keep_float32)
     if not (values.flags.c_contiguous and values.flags.aligned):
         values = np.array(values, order="C")
     return read_only(values)
+
+
+def _with_nan(values: Any) -> Any:
+    if hasattr(values, "recordmask"):
+        return values.astype(np.float64).filled(np.nan)
+    nullable = hasattr(values, "iloc") and np.asarray(values[:1]).dtype.hasobject
+    return values.to_numpy(object, na_value=np.nan) if nullable else values
+
+
+def unpack_vectors(values: Any, name: str) -> Any:
+    """A column of vectors, alone or as a frame's only one, as a table; anything else as it is."""
+    shape = getattr(values, "shape", None) or (len(values),) * hasattr(values, "to_pylist")
+    if shape[1:] == (1,) and hasattr(values, "columns") and not hasattr(values, "to_pylist"):
+        column = values.iloc[:, 0] if hasattr(values, "iloc") else values.to_series()
+        table = unpack_vectors(column, name)
+        return values if table is column else table
+    kind = str(getattr(values, "dtype", getattr(values, "type", ""))) if len(shape) == 1 else ""
+    if not _VECTORS.match(kind):
+        return values
+    cells = np.asarray(values)
+    if cells.ndim == 2 or not any(isinstance(c, list | tuple | np.ndarray) for c in cells[:1000]):
+        return cells if cells.ndim == 2 else values
+    lengths = [len(c) if isinstance(c, list | tuple | np.ndarray) else "no" for c in cells]
+    usual = next(length for length in lengths if length != "no")
+    if lengths.count(usual) < len(lengths):
+        row = next(row for row, length in enumerate(lengths) if length != usual)
+        template = (
+            "The vectors of {} must be equally long, but row {} has {} values, and row {} has {}."
+        )
+        raise DataError(template, name, Row(row), lengths[row], Row(lengths.index(usual)), usual)
+    return np.array(cells.tolist())
 
 
 def require_quantities(values: Any, name: str) -> None:
@@ -66,8 +101,9 @@ def require_quantities(values: Any, name: str) -> None:
 def _convert(values: Any, name: str, keep_float32: bool) -> Floats:
     if hasattr(values, "toarray"):
         raise ValueError(
-            f"{name} is a sparse matrix, which is not supported. If its rows are observations, "
-            f"make it dense. If it holds distances, {FILL_ABSENT_PAIRS}"
+            f"{name} is a sparse matrix, which this function does not take. If its rows are "
+            "observations, make it dense. If it holds distances, give it to `linkage` or `cluster` "
+            "with absent=, since an absent pair left at 0 would count as identical."
         )
     if hasattr(values, "recordmask") and np.ma.is_masked(values):
         index = np.argwhere(np.ma.getmaskarray(values))[0]

@@ -1,4 +1,4 @@
-"""log and exp on vectors, good to a few units in the last place. LLVM has only scalar ones."""
+"""Functions on vectors, good to a few units in the last place. LLVM has only scalar ones."""
 
 import math
 from typing import Any
@@ -7,12 +7,15 @@ from llvmlite import ir
 from numba.extending import intrinsic
 
 from .jit import helper
-from .simd import Vec, maximum, minimum, multiply_add, where
+from .simd import Vec, maximum, minimum, multiply_add, sqrt, where
 
 _WHOLE = 2.0**52  # added to a number, this leaves its whole part in the low bits
 _LN2_HIGH, _LN2_LOW = 0.693145751953125, 1.4286068203094173e-06  # high * exponent is exact
 _ATANH = tuple(2 / k for k in range(21, 0, -2))
 _EXP = tuple(1 / math.factorial(k) for k in range(13, -1, -1))
+_PI_LOW = 1.2246467991473532e-16  # what math.pi lacks
+_SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(10, -1, -1))
+_ARCSINE = tuple(math.comb(2 * k, k) / (4**k * (2 * k + 1)) for k in range(23, -1, -1))
 
 
 def _on_bits(vector: Any, emit: Any) -> Any:
@@ -63,3 +66,20 @@ def exp(x: Vec) -> Vec:
     exponent = (clipped * (1 / math.log(2.0)) + 1.5 * _WHOLE) - 1.5 * _WHOLE
     rest = (clipped - exponent * _LN2_HIGH) - exponent * _LN2_LOW
     return where(x < -708.0, 0.0, _polynomial(_EXP, rest) * _power_of_two(exponent))
+
+
+@helper
+def squared_sine(x: Vec) -> Vec:
+    """For x within a few turns."""
+    turns = (x * (1 / math.pi) + 1.5 * _WHOLE) - 1.5 * _WHOLE
+    rest = (x - turns * math.pi) - turns * _PI_LOW
+    sine = rest * _polynomial(_SINE, rest * rest)
+    return sine * sine
+
+
+@helper
+def arcsine(x: Vec) -> Vec:
+    """For x from 0 to 1."""
+    near = where(x > 0.5, sqrt(0.5 - 0.5 * x), x)  # by the half-angle formula
+    angle = near * _polynomial(_ARCSINE, near * near)
+    return where(x > 0.5, math.pi / 2 - 2.0 * angle, angle)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .arrays import Floats, Ints, read_only
-from .jit import kernel
+from .jit import helper, kernel
 from .job import SLICE, Span, spans
 from .labels import hash_slots, home_slot
 from .simd import prefetch
@@ -28,6 +28,11 @@ def take_rows(rows: Floats, order: Ints) -> Floats:
     return out
 
 
+@helper
+def _same(x: float, y: float) -> bool:
+    return x == y or (x != x and y != y)
+
+
 @kernel
 def _match_rows(rows: Floats, span: Span, table: Ints, original: Ints) -> None:
     for i in range(span[0], span[1]):
@@ -37,7 +42,7 @@ def _match_rows(rows: Floats, span: Span, table: Ints, original: Ints) -> None:
         slot, original[i] = home_slot(key, len(table)), i
         while table[slot]:
             j, same = table[slot] - 1, 0
-            while same < rows.shape[1] and rows[i, same] == rows[j, same]:
+            while same < rows.shape[1] and _same(rows[i, same], rows[j, same]):
                 same += 1
             if same == rows.shape[1]:
                 original[i] = j

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._distance.inputs import as_input, count_items, to_source
-from .._distance.metrics import MetricLike
+from .._distance.metrics import MetricLike, MetricParams, Missing
 from .._distance.source import Source, condensed_starts
 from .._runtime.arrays import FloatArray, Floats, Ints, read_only
 from .._runtime.jit import helper, kernel
@@ -229,6 +229,9 @@ def cophenetic_correlation(
     y: ArrayLike,
     metric: MetricLike = "euclidean",
     *,
+    metric_params: MetricParams = None,
+    missing: Missing = "raise",
+    absent: float | None = None,
     workers: int | None = None,
     progress: bool = False,
     client: Any = None,
@@ -243,6 +246,8 @@ def cophenetic_correlation(
         Observations or distances, as for `linkage`.
     metric : str or callable
         Any metric of `pdist`, or "precomputed".
+    metric_params, missing, absent
+        As for `linkage`.
     workers : int, optional
         Threads to use; by default, all that the process may use. The result does not depend on it.
     progress : bool
@@ -261,4 +266,6 @@ def cophenetic_correlation(
     0.971
     """
     tree, job = as_tree(Z), Job(workers, progress, client)
-    return correlate(tree, matching_source(tree, *as_input(y, metric), job), job)
+    return correlate(
+        tree, matching_source(tree, *as_input(y, metric, metric_params, missing, absent), job), job
+    )

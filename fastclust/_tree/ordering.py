@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._distance.inputs import as_input
-from .._distance.metrics import MetricLike
+from .._distance.metrics import MetricLike, MetricParams, Missing
 from .._distance.views import View, distance
 from .._runtime.arrays import FloatArray, Floats, Ints
 from .._runtime.jit import helper, kernel
@@ -176,6 +176,9 @@ def optimal_leaf_ordering(
     y: ArrayLike,
     metric: MetricLike = "euclidean",
     *,
+    metric_params: MetricParams = None,
+    missing: Missing = "raise",
+    absent: float | None = None,
     workers: int | None = None,
     progress: bool = False,
 ) -> FloatArray:
@@ -191,6 +194,8 @@ def optimal_leaf_ordering(
         Observations or distances, as for `linkage`.
     metric : str or callable
         Any metric of `pdist`, or "precomputed".
+    metric_params, missing, absent
+        As for `linkage`.
     workers : int, optional
         Threads to use; by default, all that the process may use. The result does not depend on it.
     progress : bool
@@ -206,4 +211,6 @@ def optimal_leaf_ordering(
     >>> optimal_leaf_ordering([[0, 1, 1, 2], [2, 3, 4, 3]], [[0], [1], [5]])[0, :2].tolist()
     [1.0, 0.0]
     """
-    return order_leaves(Z, *as_input(y, metric), Job(workers, progress))
+    return order_leaves(
+        Z, *as_input(y, metric, metric_params, missing, absent), Job(workers, progress)
+    )

@@ -4,7 +4,7 @@ from .._analysis import sampled
 from .._analysis.cautions import cluster_sizes, merges_tie
 from .._analysis.choose_k import ChosenK
 from .._analysis.structure import judge_structure
-from .._distance.metrics import canonical
+from .._distance.metrics import as_metric, canonical
 from .._runtime.arrays import Floats, Ints
 from .._tree.cuts import cutree
 from .cautions import about_the_cut, no_groups
@@ -54,11 +54,14 @@ def describe(
 ) -> None:
     """If `data` holds principal components, noise is made from `before_pca` and reduced alike."""
     sizes = cluster_sizes(labels)
+    name = "given" if metric == "precomputed" else as_metric(metric).name
     say(
-        f"Method {method}, {'given' if metric == 'precomputed' else metric} distances: "
+        f"Method {method}, {name} distances: "
         f"{count(len(sizes), 'cluster')} of size {listing(sizes, 20)}."
     )
-    if metric != "precomputed":
+    # Noise is drawn as a full table of measurements, in which every row counts the same.
+    plain = isinstance(metric, str) and as_metric(metric).in_one_space and data.weights is None
+    if plain and metric != "precomputed":
         table, kept = (
             (data.values, None) if before_pca is None else (before_pca, len(data.variables))
         )
@@ -68,3 +71,5 @@ def describe(
     say(*about_the_cut(labels, lambda row: data.names[row].as_py(), chosen))
     if metric == "precomputed" and chosen:
         say("Distances cannot be compared with noise, so whether these are groups is untested.")
+    elif not plain and chosen:
+        say("Such a table cannot be compared with noise, so whether these are groups is untested.")

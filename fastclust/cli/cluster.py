@@ -3,7 +3,7 @@
 import io
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,7 +15,15 @@ from .._runtime.labels import recode
 from . import choice
 from .messages import listing, say
 from .outputs import STDOUT, check_targets, encode_table, write
-from .prepare import check_pairing, naming_rows, on_components, read_variables, show_progress
+from .prepare import (
+    check_pairing,
+    metric_for,
+    naming_rows,
+    on_components,
+    read_variables,
+    require_full_table,
+    show_progress,
+)
 from .tables.load import Data, load_distances
 from .tables.reading import Reading
 lazy from ..plot import dendrogram
@@ -30,7 +38,8 @@ def run(
     k: int | None,
     height: float | None,
     method: MethodName | Literal["diana"],
-    metric: str,
+    metric: Any,
+    weight: str | None,
     pca: bool,
     components: int | None,
     distances: bool,
@@ -45,6 +54,10 @@ def run(
         raise ValueError("Give either -k or --height, not both.")
     if height is not None and np.isnan(height):
         raise ValueError("--height must be a number.")
+    if weight is not None:
+        _require_weighable(k is None and height is None, method, pca, distances or similarities)
+    if pca:
+        require_full_table(how, metric, "--pca")
     if distances and similarities:
         raise ValueError("Give either --distances or --similarities, not both.")
     if dendrogram and dendrogram.suffix.lower() not in _PICTURES:
@@ -56,7 +69,8 @@ def run(
         data, metric = _read_distances(how, similarities, pca, metric), "precomputed"
     else:
         check_pairing(method, metric)
-        data = read_variables(how, metric)
+        data = read_variables(how, metric, weight)
+        metric = metric_for(data, metric)
     if k is not None and k > len(data.values):
         raise ValueError(f"-k {k} asks for more clusters than the {len(data.values):,} rows.")
     before_pca = data.values if pca else None
@@ -70,7 +84,13 @@ def run(
             if method == "diana":
                 Z = fastclust.diana(data.values, metric, progress=show_progress())
             else:
-                Z = fastclust.linkage(data.values, method, metric, progress=show_progress())
+                Z = fastclust.linkage(
+                    data.values,
+                    method,
+                    metric,
+                    sample_weight=data.weights,
+                    progress=show_progress(),
+                )
             labels, k = choice.cut(data, Z, method, metric, k, height, before_pca)
     # Nothing is written until everything has been made.
     files = {output: encode_table(output, [(data.label, data.names), ("cluster", labels)])}
@@ -84,6 +104,14 @@ def run(
         write(path, content)
 
 
+def _require_weighable(chooses_k: bool, method: str, pca: bool, distances: bool) -> None:
+    others = {"--method diana": method == "diana", "--pca": pca, "a file of distances": distances}
+    if given := [name for name, used in others.items() if used]:
+        raise ValueError(f"--weight cannot be combined with {listing(given)}.")
+    if chooses_k:
+        raise ValueError("With --weight, give -k or --height, since silhouettes take no weights.")
+
+
 def _stop_at(height: float, data: Data, method: MethodName, metric: str) -> Ints:
     """The labels that cutting the whole tree would give."""
     flat = fastclust.cluster(
@@ -91,6 +119,7 @@ def _stop_at(height: float, data: Data, method: MethodName, metric: str) -> Ints
         threshold=height,
         method=method,
         metric=metric,
+        sample_weight=data.weights,
         ties="scipy",
         progress=show_progress(),
     )

@@ -47,6 +47,7 @@ def program() -> None:
 @click.option("--height", type=click.FloatRange(min=0), metavar="H", help="Cut at this height.")
 @options.method("diana")
 @options.metric
+@click.option("--weight", metavar="COLUMN", help="How many rows each row stands for.")
 @click.option(
     "--pca", is_flag=True, help="Cluster on the components that hold 80% of the variance."
 )

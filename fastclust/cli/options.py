@@ -48,7 +48,7 @@ def method(*others: str) -> Decorator:
 metric = _value(
     "--metric",
     "NAME",
-    "The distance, such as manhattan, cosine, correlation, mahalanobis, braycurtis or jaccard.",
+    "The distance, such as manhattan, cosine, correlation, spearman, braycurtis or gower.",
     default="euclidean",
     show_default=True,
 )
@@ -67,8 +67,9 @@ _READING = [
     _flag("--log10", "Take base-10 logarithms first."),
     click.option(
         "--missing",
-        type=click.Choice(["median", "drop"]),
-        help="Fill missing values with the column's median, or drop their rows.",
+        type=click.Choice(["median", "drop", "pairwise"]),
+        help="Fill missing values with the column's median, drop their rows, or compare each two "
+        "rows on the columns that both have.",
     ),
     _value("--na", "TEXT", "One more marker of a missing value, such as -99.", multiple=True),
     click.option(

@@ -6,10 +6,14 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from .._agglomerate.rules import METHODS
+from .._agglomerate.weights import as_weights
+from .._analysis.varying import standardize_present
 from .._distance.lookalikes import ClusterWarning
-from .._distance.metrics import Values, as_metric
-from .._pca.columns import standardize_for
+from .._distance.metrics import Configured, Values, as_metric, canonical
+from .._distance.observations import configure, for_mixed
 from .._pca.components import pca
 from .._runtime.errors import DataError
 from .messages import count, say
@@ -44,6 +48,10 @@ def wants_scaling(how: Reading, metric: str) -> bool:
     if record.of_amounts and how.scale:
         cause = "--scale centres each column, which makes values negative and moves the zeros"
         raise _not_amounts(metric, cause, "Leave out --scale")
+    if record.values is Values.PLACES and (how.scale or how.log10):
+        raise ValueError(f"--metric {metric} takes places as they are, without --scale or --log10.")
+    if record.values is Values.MIXED:
+        return False
     return record.standardised if how.scale is None else how.scale
 
 
@@ -53,7 +61,7 @@ def _require_amounts(data: Data, how: Reading, metric: str) -> None:
         return f"row {data.names[row]}, column {data.variables[column]}", data.values[row, column]
 
     record = as_metric(metric)
-    if record.non_negative and data.values.min() < 0:
+    if record.non_negative and (data.values < 0).any():
         place, value = first(data.values < 0)
         if how.log10:
             cause = f"--log10 makes values below 1 negative, as in {place}"
@@ -62,7 +70,7 @@ def _require_amounts(data: Data, how: Reading, metric: str) -> None:
         raise _not_amounts(metric, cause, "Mend it, give it to --na, --exclude its column")
     if how.log10 and record.values in (Values.PRESENCE, Values.BINARY):
         raise _not_amounts(metric, "--log10 turns 1 into 0, or absent", "Leave out --log10")
-    if record.values is Values.BINARY and (other := (data.values != 0) & (data.values != 1)).any():
+    if record.values is Values.BINARY and (other := (data.values > 0) & (data.values != 1)).any():
         place, value = first(other)
         raise ValueError(
             f"--metric {metric} needs values of 0 and 1, but {place} is {value:g}. Use jaccard, "
@@ -71,25 +79,49 @@ def _require_amounts(data: Data, how: Reading, metric: str) -> None:
 
 
 def scaling_note(how: Reading, metric: str) -> str:
+    if as_metric(metric).values is Values.MIXED:
+        return "Each column is measured against its own range, so that each counts equally."
     if wants_scaling(how, metric):
         return "Columns are standardised, so that each counts equally (see --no-scale)."
     reason = f", since the {metric} metric needs the values as they are" * (how.scale is None)
     return f"Columns are not standardised{reason}."
 
 
-def read_unscaled(how: Reading, metric: str) -> tuple[Data, bool]:
+def require_full_table(how: Reading, metric: str, use: str) -> None:
+    """For what rests on principal components."""
+    if how.missing == "pairwise":
+        raise ValueError(f"{use} needs a full table. Use --missing median or --missing drop.")
+    if not as_metric(metric).in_one_space:
+        raise ValueError(
+            f"{use} needs a table of measurements, so it does not go with --metric {metric}."
+        )
+
+
+def read_unscaled(how: Reading, metric: str, weight: str | None = None) -> tuple[Data, bool]:
     """Read a table that suits the metric, and say what was done. Also returns whether to scale."""
-    scale = wants_scaling(how, metric)
-    data = load_table(how, keep_constant=not scale)
+    scale, mixed = wants_scaling(how, metric), as_metric(metric).values is Values.MIXED
+    data = load_table(how, keep_constant=not scale, mixed=mixed, weight=weight)
     say(*data.notes, scaling_note(how, metric))
     _require_amounts(data, how, metric)
     return data, scale
 
 
-def read_variables(how: Reading, metric: str = "euclidean") -> Data:
+def read_variables(how: Reading, metric: str = "euclidean", weight: str | None = None) -> Data:
     """Read, and standardise unless that is unwanted."""
-    data, scale = read_unscaled(how, metric)
-    return data._replace(values=standardize_for(metric, data.values)) if scale else data
+    data, scale = read_unscaled(how, metric, weight)
+    if data.weights is not None:
+        with naming_rows(data):
+            as_weights(data.weights, None, len(data.values), METHODS["average"])
+    if not scale:
+        return data
+    return data._replace(values=standardize_present(data.values, metric, data.weights))
+
+
+def metric_for(data: Data, metric: str) -> Any:
+    """The metric, with what the library must know of how the table was read."""
+    if data.codings:
+        return for_mixed(data.values, data.codings, Configured(canonical(metric), {}))
+    return configure(metric, None, None, "pairwise" if np.isnan(data.values).any() else "raise")
 
 
 @contextlib.contextmanager

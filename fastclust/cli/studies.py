@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 lazy import pandas
 
 import fastclust
@@ -19,6 +20,7 @@ from .prepare import (
     naming_rows,
     read_unscaled,
     read_variables,
+    require_full_table,
     show_progress,
 )
 from .tables.load import Data
@@ -45,7 +47,11 @@ def compare(how: Reading, *, output: Path | None) -> None:
     check_targets(how.file, targets := {"-o": output})
     _require_three_rows(data := read_variables(how))
     with naming_rows(data):
-        result = fastclust.compare_linkages(data.values, progress=show_progress())
+        result = fastclust.compare_linkages(
+            data.values,
+            missing="pairwise" if np.isnan(data.values).any() else "raise",
+            progress=show_progress(),
+        )
     _show(result.table(), targets)
     metric, method = best_usable(result)
     say(
@@ -59,6 +65,7 @@ def compare(how: Reading, *, output: Path | None) -> None:
 def pca(how: Reading, *, output: Path | None, scores: Path | None, loadings: Path | None) -> None:
     targets = {"-o": output, "--scores": scores, "--loadings": loadings}
     check_targets(how.file, targets)
+    require_full_table(how, "euclidean", "PCA")
     data, scale = read_unscaled(how, "euclidean")
     fit = fastclust.pca(data.values, scale=scale)
     summary, kept = fit.summary(), fit.choose("variance")
@@ -86,6 +93,7 @@ def report(how: Reading, *, output: Path, k: int | None, method: MethodName, met
     if method == "diana":
         raise ValueError("--method diana is only for fastclust cluster. A report needs a linkage.")
     check_pairing(method, metric)
+    require_full_table(how, metric, "A report")
     data, scale = read_unscaled(how, metric)
     _require_three_rows(data)
     if k is not None and k >= len(data.values):

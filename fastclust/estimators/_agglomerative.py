@@ -16,12 +16,20 @@ from sklearn.base import (
 from sklearn.utils.validation import check_is_fitted, check_memory, validate_data
 
 from .._agglomerate.plan import Ties
-from .._agglomerate.rules import MethodName
+from .._agglomerate.rules import MethodName, as_method
+from .._agglomerate.weights import as_weights
 from .._distance.inputs import as_distances
-from .._distance.metrics import takes_categories
-from .._runtime.arrays import Floats, as_count, require_quantities
+from .._distance.metrics import MetricParams, Missing, as_metric, takes_categories
+from .._distance.observations import named_like
+from .._runtime.arrays import Floats, as_count, require_quantities, unpack_vectors
+from .._runtime.labels import for_rows
+from .._runtime.results import row_names_of
+from .._runtime.sparse import is_sparse
 from .._tree.tree import as_tree
-from ._trees import build, flat_labels
+from ._trees import ALIASES, Distances, build, flat_labels
+
+_TAKE_GAPS = "gower", "nan_euclidean"
+_WEIGH_ROWS = "euclidean", "sqeuclidean", "cityblock", "minkowski", "cosine", "correlation"
 
 
 class _Connection:
@@ -50,6 +58,9 @@ class _Hierarchy(BaseEstimator):
         linkage: MethodName = "ward",
         distance_threshold: float | None = None,
         compute_distances: bool = False,
+        metric_params: MetricParams = None,
+        missing: Missing = "raise",
+        absent: float | None = None,
         ties: Ties = "scipy",
         beta: float = -0.25,
         workers: int | None = None,
@@ -63,6 +74,9 @@ class _Hierarchy(BaseEstimator):
         self.linkage = linkage
         self.distance_threshold = distance_threshold
         self.compute_distances = compute_distances
+        self.metric_params = metric_params
+        self.missing = missing
+        self.absent = absent
         self.ties = ties
         self.beta = beta
         self.workers = workers
@@ -71,6 +85,7 @@ class _Hierarchy(BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.metric == "precomputed"
+        tags.input_tags.allow_nan = self.missing == "pairwise" or self.metric in _TAKE_GAPS
         return tags
 
     def __sklearn_clone__(self) -> Self:
@@ -83,16 +98,24 @@ class _Hierarchy(BaseEstimator):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         client = state["client"] and state["client"].client
-        # A model that version 0.1.0 saved has neither of these parameters.
-        super().__setstate__({"ties": "scipy", "beta": -0.25} | state | {"client": client})
+        # A model that version 0.1.0 saved has none of these parameters.
+        later = {
+            "ties": "scipy",
+            "beta": -0.25,
+            "metric_params": None,
+            "missing": "raise",
+            "absent": None,
+        }
+        super().__setstate__(later | state | {"client": client})
 
     def _checked(self, X: Any, **options: Any) -> Floats:
         """scikit-learn's checks, after those that need to know what X was before it is an array."""
         if self.metric == "precomputed":
-            X = as_distances(X)
+            X = X if is_sparse(X) else as_distances(X)
         elif not takes_categories(self.metric):
-            require_quantities(X, "X")
-        return validate_data(self, X, **options)
+            require_quantities(X := unpack_vectors(X, "X"), "X")
+        gaps = self.__sklearn_tags__().input_tags.allow_nan
+        return validate_data(self, X, ensure_all_finite="allow-nan" if gaps else True, **options)
 
     def _reports_whole_tree(self, n: int) -> bool:
         """Check the parameters that say where to cut."""
@@ -119,13 +142,22 @@ class _Hierarchy(BaseEstimator):
             k < max(100, n / 50) if whole == "auto" else bool(whole)
         )
 
-    def _cluster(self, X: Floats) -> Self:
-        n = self.n_leaves_ = len(X)
+    def _cluster(self, X: Any, metric_params: Any, sample_weight: Any = None) -> Self:
+        n = self.n_leaves_ = X.shape[0] if hasattr(X, "shape") else len(X)
         whole = self._reports_whole_tree(n)
         graph = self.connectivity(X) if callable(self.connectivity) else self.connectivity
         cached = check_memory(self.memory).cache(build, ignore=["workers", "client"])
+        distances = Distances(self.metric, metric_params, self.missing, self.absent)
         Z, self.n_connected_components_ = cached(
-            X, graph, self.linkage, self.metric, self.beta, self.ties, self.workers, self.client
+            X,
+            graph,
+            self.linkage,
+            distances,
+            sample_weight,
+            self.beta,
+            self.ties,
+            self.workers,
+            self.client,
         )
         if self.n_clusters is None:
             self.n_clusters_ = int(np.count_nonzero(Z[:, 2] >= self.distance_threshold)) + 1
@@ -149,8 +181,8 @@ class AgglomerativeClustering(ClusterMixin, _Hierarchy):
     n_clusters : int or None
         How many clusters to form; None if `distance_threshold` decides.
     metric : str or callable
-        Any metric of `pdist`, "l1", "l2", "haversine" or "precomputed". Without `connectivity`, a
-        function is given X and returns the square matrix of distances.
+        Any metric of `pdist`, "l1", "l2", "nan_euclidean" or "precomputed". Without `connectivity`,
+        a function is given X and returns the square matrix of distances.
     memory : str or joblib.Memory, optional
         Where to cache the tree.
     connectivity : array-like, sparse matrix or callable, optional
@@ -163,7 +195,7 @@ class AgglomerativeClustering(ClusterMixin, _Hierarchy):
         Merge only clusters that are nearer than this.
     compute_distances : bool
         Whether to set `distances_` even when `n_clusters` decides.
-    ties, beta, workers, client
+    metric_params, missing, absent, ties, beta, workers, client
         As for `fastclust.linkage`. Copies and clones share the client; a pickle leaves it out.
 
     Attributes
@@ -179,7 +211,12 @@ class AgglomerativeClustering(ClusterMixin, _Hierarchy):
     [0, 0, 1]
     """
 
-    def fit(self, X: ArrayLike, y: object = None) -> Self:
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster the rows of X.
 
         Parameters
@@ -188,12 +225,21 @@ class AgglomerativeClustering(ClusterMixin, _Hierarchy):
             Observations, or distances with metric="precomputed".
         y : ignored
             Accepted for pipelines.
+        sample_weight : array-like, optional
+            A row of weight 3 acts as three equal rows.
 
         Returns
         -------
         self
         """
-        return self._cluster(self._checked(X, ensure_min_samples=2))
+        params, names = named_like(X, self.metric_params), row_names_of(X)
+        weights = None if sample_weight is None else for_rows(names, sample_weight, "sample_weight")
+        # These reach the library as they are, since making them arrays would lose what they say.
+        if self.metric == "gower" or (self.metric == "precomputed" and is_sparse(X)):
+            return self._cluster(validate_data(self, X, skip_check_array=True), params, weights)
+        return self._cluster(
+            self._checked(X, accept_sparse="csr", ensure_min_samples=2), params, weights
+        )
 
 
 class FeatureAgglomeration(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Hierarchy):
@@ -204,8 +250,8 @@ class FeatureAgglomeration(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _H
     n_clusters : int or None
         How many clusters to form; None if `distance_threshold` decides.
     metric : str or callable
-        Any metric of `pdist`, "l1", "l2", "haversine" or "precomputed". Without `connectivity`, a
-        function is given X and returns the square matrix of distances.
+        Any metric of `pdist`, "l1", "l2", "nan_euclidean" or "precomputed". Without `connectivity`,
+        a function is given X and returns the square matrix of distances.
     memory : str or joblib.Memory, optional
         Where to cache the tree.
     connectivity : array-like, sparse matrix or callable, optional
@@ -220,7 +266,7 @@ class FeatureAgglomeration(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _H
         Merge only clusters that are nearer than this.
     compute_distances : bool
         Whether to set `distances_` even when `n_clusters` decides.
-    ties, beta, workers, client
+    metric_params, missing, ties, beta, workers, client
         As for `fastclust.linkage`. Copies and clones share the client; a pickle leaves it out.
 
     Attributes
@@ -248,6 +294,8 @@ class FeatureAgglomeration(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _H
         pooling_func: Callable[..., Any] = np.mean,
         distance_threshold: float | None = None,
         compute_distances: bool = False,
+        metric_params: MetricParams = None,
+        missing: Missing = "raise",
         ties: Ties = "scipy",
         beta: float = -0.25,
         workers: int | None = None,
@@ -262,6 +310,8 @@ class FeatureAgglomeration(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _H
             linkage=linkage,
             distance_threshold=distance_threshold,
             compute_distances=compute_distances,
+            metric_params=metric_params,
+            missing=missing,
             ties=ties,
             beta=beta,
             workers=workers,
@@ -269,7 +319,7 @@ class FeatureAgglomeration(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _H
         )
         self.pooling_func = pooling_func
 
-    def fit(self, X: ArrayLike, y: object = None) -> Self:
+    def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster the columns of X.
 
         Parameters
@@ -278,12 +328,26 @@ class FeatureAgglomeration(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _H
             Observations.
         y : ignored
             Accepted for pipelines.
+        sample_weight : array-like, optional
+            A row of weight 3 acts as three equal rows.
 
         Returns
         -------
         self
         """
-        self._cluster(self._checked(X, ensure_min_features=2).T)
+        table, params = self._checked(X, ensure_min_features=2), dict(self.metric_params or {})
+        if sample_weight is not None:  # the rows are what the metric sums over
+            given = as_weights(sample_weight, X, len(table), as_method("average"))
+            assert given is not None
+            if (
+                as_metric(ALIASES.get(self.metric) or self.metric).name not in _WEIGH_ROWS
+                or "w" in params
+            ):
+                raise ValueError(
+                    f"sample_weight needs one of the metrics {', '.join(_WEIGH_ROWS)}, and no w."
+                )
+            params["w"] = given.values
+        self._cluster(table.T, params or None)
         self._n_features_out = self.n_clusters_
         return self
 
@@ -302,7 +366,8 @@ class FeatureAgglomeration(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _H
         """
         check_is_fitted(self)
         require_quantities(X, "X")
-        table = validate_data(self, X, reset=False)
+        gaps = "allow-nan" if self.__sklearn_tags__().input_tags.allow_nan else True
+        table = validate_data(self, X, reset=False, ensure_all_finite=gaps)
         if self.pooling_func is np.mean:
             table = table.astype(np.float64, copy=False)
         groups = np.split(

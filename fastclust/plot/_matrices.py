@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 
 from .._agglomerate.linkage import linkage
 from .._agglomerate.rules import MethodName
-from .._analysis.varying import standardize_varying
+from .._analysis.varying import standardize_present
 from .._distance.inputs import as_input, count_items, to_source
-from .._distance.metrics import MetricLike, as_metric
+from .._distance.metrics import MetricLike, MetricParams, Missing, as_metric
+from .._distance.observations import configure
 from .._pca.columns import standardize
-from .._runtime.arrays import Floats, as_table
+from .._runtime.arrays import Floats, as_floats, as_table
 from .._runtime.job import Job
 from .._runtime.labels import for_rows
 from .._runtime.results import names_of
@@ -57,7 +58,7 @@ def _square(
 def _tree_of_rows(rows: Floats, scale: bool, method: MethodName | None, metric: Any) -> Floats:
     # Nothing says that a function is defined on standardised values, and distances must stay so.
     if scale and as_metric(metric).standardised:
-        rows = standardize_varying(rows, metric)
+        rows = standardize_present(rows, metric)
     default: MethodName = "ward" if as_metric(metric).euclidean else "average"
     return linkage(rows, default if method is None else method, metric)
 
@@ -70,6 +71,8 @@ def heatmap(
     method: MethodName | None = None,
     metric: MetricLike = "euclidean",
     scale: bool = True,
+    metric_params: MetricParams = None,
+    missing: Missing = "raise",
     ax: Axes | None = None,
 ) -> Axes:
     """Shade a table, with its rows and its columns each in the order of a tree.
@@ -90,6 +93,8 @@ def heatmap(
         is. Any other is given the values shown.
     scale : bool
         Whether to show standardised columns. A constant column is shown as 0.
+    metric_params, missing
+        As for `linkage`. Gaps are shown in grey.
     ax : Axes, optional
         The subplot to divide. It becomes the panel of cells, and is returned.
 
@@ -107,8 +112,10 @@ def heatmap(
     (6, 2)
     >>> pyplot.close(ax.figure)
     """
-    values = as_table(X, min_rows=2)
-    table = standardize_varying(values) if scale else values
+    metric, gaps = configure(metric, X, metric_params, missing), missing == "pairwise"
+    values = as_floats(X, "X", gaps=gaps)
+    as_table(np.where(np.isnan(values), 0.0, values) if gaps else values, min_rows=2)
+    table = standardize_present(values) if scale else values
     (n, p), given = table.shape, names_of(X)
     rows, columns = as_names(given[0], n), as_names(given[1], p)
     Z = _tree_of_rows(values, scale, method, metric) if Z is None else Z
@@ -123,7 +130,7 @@ def heatmap(
     branches: list[tuple[Any, ...]] = [(grid[1, 0], tree, layout, codes, "left")]
     across = np.arange(p)
     if p > 1:
-        top = _laid_out(linkage(table.T, "average"), p)
+        top = _laid_out(linkage(table.T, "average", missing=missing), p)
         branches.append((grid[0, 1], *top, np.full(2 * p - 1, -1), "top"))
         across = top[1].order
     for place, *drawing in branches:
@@ -131,7 +138,10 @@ def heatmap(
         draw_branches(side, *drawing)
 
     edges = evenly(n + 1, _MOST_CELLS + 1)
-    cells = np.add.reduceat(table[layout.order], edges[:-1])[:, across] / np.diff(edges)[:, None]
+    present = ~np.isnan(table := table[layout.order])
+    sums = np.add.reduceat(np.where(present, table, 0.0), edges[:-1])
+    cells = np.ma.divide(sums, np.add.reduceat(present, edges[:-1], dtype=int))[:, across]
+    ax.set_facecolor("0.6")
     # A few extreme cells would otherwise leave all the others white.
     limit = min(np.abs(cells).max(), 3.0) or 1.0
     style = {"cmap": _DIVERGING, "vmin": -limit, "vmax": limit} if scale else {"cmap": "cividis"}
@@ -156,6 +166,9 @@ def distance_matrix(
     *,
     metric: MetricLike = "euclidean",
     labels: Collection[object] | None = None,
+    metric_params: MetricParams = None,
+    missing: Missing = "raise",
+    absent: float | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Shade the distances between rows in a tree's order, so that clusters are dark squares.
@@ -170,6 +183,8 @@ def distance_matrix(
         The distance between observations, as for `linkage`.
     labels : sequence, optional
         The rows' names; by default, a data frame's index.
+    metric_params, missing, absent
+        As for `linkage`.
     ax : Axes, optional
         Where to draw.
 
@@ -187,7 +202,7 @@ def distance_matrix(
     17.0
     >>> pyplot.close(ax.figure)
     """
-    array, metric = as_input(y, metric)
+    array, metric = as_input(y, metric, metric_params, missing, absent)
     n, source = count_items(array), to_source(array, metric, Job())
     rows = names_of(y)[0]
     names = as_names(rows if labels is None else for_rows(rows, labels), n)

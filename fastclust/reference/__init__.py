@@ -9,6 +9,7 @@ import typing as _typing
 
 from ._agreement import bakers_gamma, cophenetic_correlation, fowlkes_mallows
 from ._check import check_linkage
+from ._kinds import filled_distances, gower_distances, pairwise_distances
 from ._linkage import linkage
 from ._pca import Components, pca
 
@@ -17,8 +18,11 @@ __all__ = [
     "bakers_gamma",
     "check_linkage",
     "cophenetic_correlation",
+    "filled_distances",
     "fowlkes_mallows",
+    "gower_distances",
     "linkage",
+    "pairwise_distances",
     "pca",
 ]
 

@@ -34,7 +34,7 @@ class Rounding:
             if metric == "euclidean":
                 # A program that keeps centres rounds each new one three times, by half of EPS each.
                 self.per_merge = 1.5 * EPS * norms(y)
-        if metric in ("cosine", "correlation"):
+        if metric in ("cosine", "correlation", "spearman"):
             # These subtract a sum of d products from 1, however small the result is.
             self.error += (y.shape[1] + 4) * EPS
         if metric == "correlation":
@@ -74,6 +74,7 @@ def check_linkage(
     metric: Metric = "euclidean",
     *,
     beta: float = -0.25,
+    sample_weight: ArrayLike | None = None,
     rtol: float = 1e-9,
     atol: float | None = None,
 ) -> None:
@@ -86,7 +87,7 @@ def check_linkage(
     ----------
     Z : array-like, shape (n - 1, 4)
         The linkage matrix to check.
-    y, method, metric, beta
+    y, method, metric, beta, sample_weight
         As for `linkage`. Pass what the program under test was given, observations or distances.
     rtol : float
         The error allowed in each distance, relative to that distance.
@@ -121,7 +122,7 @@ def check_linkage(
     if not (0 <= rtol < 1 and 0 <= (atol or 0) < np.inf):
         raise ValueError("rtol must be at least 0 and below 1, and atol finite and at least 0.")
     rows, data = np.asarray(Z, float), np.asarray(y, float)
-    clusters = Clusters(data, method, metric, beta)
+    clusters = Clusters(data, method, metric, beta, sample_weight)
     n, D = clusters.n, clusters.D
     if rows.shape != (n - 1, 4):
         raise AssertionError(f"Z has shape {rows.shape}, but {n} items need {(n - 1, 4)}.")
@@ -136,7 +137,7 @@ def check_linkage(
         if first == second or first not in slot_of or second not in slot_of:
             raise AssertionError(f"{claim}, which are not two of the clusters that are left.")
         a, b = slot_of.pop(first), slot_of.pop(second)
-        if size != (members := clusters.size[a] + clusters.size[b]):
+        if size != (members := clusters.rows[a] + clusters.rows[b]):
             raise AssertionError(f"{claim} with size {size:.15g}, but they hold {members:.0f}.")
         allowed = rounding.between(a, np.array([b]))[0]
         allowed += members * LEAST  # Subnormal values round by this much at every merge.

@@ -41,6 +41,16 @@ def _share(part: Floats, whole: Floats) -> Floats:
     return part / np.where(whole == 0, 1, whole)
 
 
+def midranks(rows: Floats) -> Floats:
+    below, level = rows[..., None] > rows[..., None, :], rows[..., None] == rows[..., None, :]
+    return below.sum(axis=-1) + (level.sum(axis=-1) + 1) / 2
+
+
+def _haversine(u: Floats, V: Floats) -> Floats:
+    north, east = (np.sin((u - V) / 2) ** 2).T
+    return 2 * np.arcsin(np.sqrt(np.minimum(north + np.cos(u[0]) * np.cos(V[:, 0]) * east, 1)))
+
+
 # Each gives the distances from one row u to all the rows of V.
 METRICS: dict[str, Callable[[Floats, Floats], Floats]] = {
     "euclidean": lambda u, V: norms(u - V),
@@ -49,6 +59,8 @@ METRICS: dict[str, Callable[[Floats, Floats], Floats]] = {
     "chebyshev": lambda u, V: np.abs(u - V).max(axis=1),
     "cosine": _cosine,
     "correlation": lambda u, V: _cosine(centred(u), centred(V)),
+    "spearman": lambda u, V: _cosine(centred(midranks(u)), centred(midranks(V))),
+    "haversine": _haversine,
     "hamming": lambda u, V: (u != V).mean(axis=1),
     "jaccard": lambda u, V: _share(
         np.logical_xor(u, V).sum(axis=1), np.logical_or(u, V).sum(axis=1)

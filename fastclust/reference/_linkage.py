@@ -46,7 +46,14 @@ def coefficients(
 class Clusters:
     """The clusters that are left, each in a slot: a row and column of the distance matrix."""
 
-    def __init__(self, y: ArrayLike, method: Method, metric: Metric, beta: float) -> None:
+    def __init__(
+        self,
+        y: ArrayLike,
+        method: Method,
+        metric: Metric,
+        beta: float,
+        weights: ArrayLike | None = None,
+    ) -> None:
         if method not in get_args(Method):
             raise ValueError(f"Unknown method {method!r}. Choose from {get_args(Method)}.")
         if not -1 <= beta < 1:
@@ -56,7 +63,16 @@ class Clusters:
         self.method, self.beta = method, beta
         self.D = distance_matrix(y, metric)
         self.n = len(self.D)
-        self.size = np.ones(self.n)
+        self.rows = np.ones(self.n)
+        self.size = np.ones(self.n) if weights is None else np.array(weights, float)
+        if self.size.shape != (self.n,) or not (self.size > 0).all():
+            raise ValueError("sample_weight must hold a positive number for each row.")
+        if weights is not None and method == "flexible":
+            raise ValueError("flexible linkage takes no sample_weight.")
+        if SAME_COEFFICIENTS.get(method, method) == "ward":
+            # This is what the recurrence makes of a distance as each row's copies merge.
+            stretch = 2 / np.add.outer(1 / self.size, 1 / self.size)
+            self.D *= np.sqrt(stretch) if method in ON_SQUARES else stretch
         self.id = np.arange(self.n)  # This is the number by which Z knows each slot's cluster.
         self.slots = np.arange(self.n)  # These are in use, in the order of their ids.
 
@@ -84,12 +100,18 @@ class Clusters:
         if np.isinf(D[y, k]).any():
             raise ValueError("A distance between clusters is too large for float64.")
         size[y] += size[x]
+        self.rows[y] += self.rows[x]
         self.id[y] = self.id[self.slots[-1]] + 1
         self.slots = np.append(k, y)
 
 
 def linkage(
-    y: ArrayLike, method: Method = "single", metric: Metric = "euclidean", *, beta: float = -0.25
+    y: ArrayLike,
+    method: Method = "single",
+    metric: Metric = "euclidean",
+    *,
+    beta: float = -0.25,
+    sample_weight: ArrayLike | None = None,
 ) -> Floats:
     """Merge the closest pair of clusters, n - 1 times, in O(n^3) time.
 
@@ -105,9 +127,11 @@ def linkage(
         ward.D2 or mcquitty, as in R; or flexible.
     metric : str or callable
         A function of two rows, or euclidean, sqeuclidean, cityblock (manhattan), chebyshev,
-        cosine, correlation, hamming, jaccard, canberra or braycurtis.
+        cosine, correlation, spearman, haversine, hamming, jaccard, canberra or braycurtis.
     beta : float
         The flexible method's beta, at least -1 and below 1. Its alphas are (1 - beta) / 2.
+    sample_weight : array-like, shape (n,), optional
+        How many equal rows each row stands for.
 
     Returns
     -------
@@ -120,11 +144,11 @@ def linkage(
     >>> linkage([[0], [1], [5]], "flexible").tolist()
     [[0.0, 1.0, 1.0, 2.0], [2.0, 3.0, 5.375, 3.0]]
     """
-    clusters, rows = Clusters(y, method, metric, beta), []
+    clusters, rows = Clusters(y, method, metric, beta, sample_weight), []
     while len(slots := clusters.slots) > 1:
         between = clusters.D[np.ix_(slots, slots)]
         np.fill_diagonal(between, np.inf)
         a, b = slots[list(divmod(between.argmin(), len(slots)))]
-        rows.append([*clusters.id[[a, b]], clusters.D[a, b], clusters.size[[a, b]].sum()])
+        rows.append([*clusters.id[[a, b]], clusters.D[a, b], clusters.rows[[a, b]].sum()])
         clusters.merge(a, b)
     return np.array(rows)

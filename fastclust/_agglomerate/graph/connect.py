@@ -3,12 +3,14 @@
 import numpy as np
 
 from ..._distance.source import Source
-from ..._distance.views import View, distance
 from ..._runtime.arrays import Floats, Ints
 from ..._runtime.jit import kernel
 from ..._runtime.job import SLICE, Job, Span, spans
 from ..._runtime.memory import require_memory
 from ..._runtime.unionfind import find, number_sets
+from ..neighbors.spanning import spanning_merges
+
+MOST_JOINED = 4096  # components; joining every two of so many takes a gigabyte
 
 
 @kernel
@@ -25,23 +27,29 @@ def components(edges: Ints, n: int) -> Ints:
     return number_sets(parent)
 
 
-@kernel
-def _measure(source: View, edges: Ints, lengths: Floats) -> None:
-    for at in range(len(edges)):
-        lengths[at] = distance(source, edges[at, 0], edges[at, 1])
+def kruskal(edges: Ints, lengths: Floats, n: int) -> Floats:
+    """Single linkage's merges along these edges. Of equal edges, the earlier comes first."""
+    order, used = lengths.argsort(kind="stable"), np.empty(len(edges), np.bool_)
+    join_edges(edges.take(order, axis=0), np.arange(n), used)
+    return np.column_stack((edges[order[used]], lengths[order[used]]))
 
 
 def edge_lengths(source: Source, edges: Ints, job: Job) -> Floats:
-    lengths = np.empty(len(edges))
-    step = SLICE // (8 * source.features or 64)
-    parts = [slice(*span) for span in spans(len(edges), step)]
-    job.map("edges", lambda part: _measure(source.view, edges[part], lengths[part]), parts)
-    return lengths
+    def measure(span: Span) -> Floats:
+        return source.pairs(*np.ascontiguousarray(edges[slice(*span)].T))
+
+    parts = spans(len(edges), SLICE // (8 * source.features or 64))
+    return np.concatenate(job.map("edges", measure, parts))
 
 
 def bridges(source: Source, label: Ints, job: Job) -> Ints:
-    """The closest pair of items for every two components, the first such if there are ties."""
+    """The closest pair of items for every two components, the first such if there are ties.
+
+    Of more than MOST_JOINED components, only the pairs of their minimum spanning tree.
+    """
     count, order = int(label.max()) + 1, label.argsort(kind="stable")
+    if count > MOST_JOINED:
+        return spanning_merges(source, False, job, joined=label)[:, :2].astype(np.int64)
     require_memory(60 * count**2, f"Joining {count:,} components of the connectivity graph")
     bounds = label[order].searchsorted(np.arange(count + 1))
     rows_of = source.rectangle(order)

@@ -17,9 +17,9 @@ from ..._runtime.arrays import Floats, Ints
 from ..._runtime.jit import helper, kernel
 from ..._runtime.job import SLICE, Job
 from ..._runtime.memory import require_memory
-from ..merges import record, sort_by_height
+from ..merges import record
 from ..rules import NEAREST, WARD, Method, Rule, update, weight_in_union
-from .connect import edge_lengths, join_edges
+from .connect import edge_lengths, kruskal
 
 # Merges made; entries in the heap, now and after its last clearing; whether keys are precise.
 DONE, WAITING, CLEARED, PRECISE = range(4)
@@ -205,15 +205,15 @@ def _merge_along_edges(g: _Graph, budget: int) -> int:
     return g.state[DONE]
 
 
-def graph_merges(source: Source, edges: Ints, method: Method, job: Job) -> Floats:
+def graph_merges(
+    source: Source, edges: Ints, method: Method, sizes: Floats | None, job: Job
+) -> Floats:
     """The merges, in order, for a connected graph whose edges each have the lower item first."""
     n = source.n
     lengths = np.zeros(len(edges)) if method.geometric else edge_lengths(source, edges, job)
     if method.definition == NEAREST:  # Kruskal's algorithm
-        merges = sort_by_height(np.column_stack((edges, lengths))[np.lexsort(edges.T[::-1])])
-        used = np.empty(len(edges), np.bool_)
-        join_edges(merges[:, :2].astype(np.int64), np.arange(n), used)
-        merges = merges[used]
+        order = np.lexsort(edges.T[::-1])
+        merges = kruskal(edges[order], lengths[order], n)
     else:
         order = (edges[:, 1] * n + edges[:, 0]).argsort()
         rows = source.embedding()[0] if method.geometric else np.empty((n, 0))
@@ -227,9 +227,9 @@ def graph_merges(source: Source, edges: Ints, method: Method, job: Job) -> Float
             following=np.empty(edges.size, np.int64),
             target=edges[order].ravel(),
             length=lengths[order],
-            size=np.ones(2 * n),
+            size=np.ones(2 * n) if sizes is None else np.tile(sizes, 2),
             slot=np.arange(2 * n),
-            sums=rows.copy(),
+            sums=rows.copy() if sizes is None else rows * sizes[:, None],
             centre=rows.copy(),
             precise=as_centres(rows.copy(), Unit(squared=True)).compensated(),
             half_to=np.full(2 * n, -1),

@@ -171,6 +171,11 @@ def fetch(source: View, table: Table, rule: Rule, column: int, first: int) -> in
         if rule.as_squares:
             for c in range(first // LANES * LANES, width, LANES):
                 store(out, c, sqrt(load(out, c)))
+        if rule.of_points:
+            own = table.size[column]
+            for c in range(first // LANES * LANES, width, LANES):
+                sizes = load(table.size, c)
+                store(out, c, load(out, c) * sqrt(2.0 * (own * sizes) / (own + sizes)))
         out[column] = math.inf
     _catch_up(table, row, column, oldest)
     table.seen[column] = state[DONE]

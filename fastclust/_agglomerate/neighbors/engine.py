@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._distance.metrics.differences import SquaredEuclidean
+from ..._distance.metrics.differences import Euclidean, SquaredEuclidean
 from ..._distance.points import Points
 from ..._distance.source import Geometry, Source
 from ..._runtime.arrays import Floats
@@ -13,7 +13,7 @@ from ..margin import IGNORE_TIES, ONLY_ROUNDING, ROUNDING, looks_tied, require_c
 from ..merges import name_items, raise_to_parts, sort_by_height
 from ..plan import Step
 from ..rules import Method
-from ..stop import NEVER, Stop
+from ..stop import Stop
 from .geometric import geometric_merges
 from .ordered import ordered_chain_merges
 from .spanning import in_scipy_order, spanning_merges
@@ -21,7 +21,7 @@ from .survivors import survivor_merges
 
 
 def neighbor_merges(
-    step: Step, source: Source, method: Method, job: Job, stop: Stop = NEVER
+    step: Step, source: Source, method: Method, job: Job, stop: Stop, weights: Floats | None
 ) -> Floats:
     """The merges in order."""
     if step.engine == "spanning" and step.scipy_ties:  # it follows SciPy through ties
@@ -29,8 +29,10 @@ def neighbor_merges(
     if step.engine == "chain":
         return ordered_chain_merges(source, method, job)
     given = source
-    if step.engine == "spanning" and source.geometry is Geometry.SQUARED_GAPS:
-        source = _embedded(source)
+    if step.engine == "spanning":
+        source = _for_spanning(source)
+    if source.geometry is None:
+        source = source.fused()
     # Copies of a row join it at height 0, and then act as one item of that size.
     original = source.first_copies()
     items, copies = split_copies(original)
@@ -44,7 +46,9 @@ def neighbor_merges(
         if step.scipy_ties:
             raise Fallback(ONLY_ROUNDING)
         return joins
-    sizes = np.bincount(original)[items].astype(float) if len(copies) else np.ones(source.n)
+    sizes = np.ones(source.n) if weights is None else weights.copy()
+    if len(copies):
+        sizes = np.bincount(original, sizes)[items]
 
     margin = ROUNDING if step.scipy_ties else IGNORE_TIES
     if step.engine == "geometric":
@@ -53,7 +57,7 @@ def neighbor_merges(
         source = source.renumber(items)[0] if len(copies) else source
         if step.engine == "spanning":
             merges = spanning_merges(source, False, job, stop)
-            if given.geometry:  # the search may have rounded the heights otherwise
+            if given.computed:  # the search may have rounded the heights otherwise
                 merges[:, 2] = given.pairs(*(items[end.astype(np.int64)] for end in merges.T[:2]))
         else:
             merges = survivor_merges(source, method, sizes, margin, job, stop)
@@ -68,12 +72,17 @@ def neighbor_merges(
     return merges
 
 
-def _embedded(source: Source) -> Source:
-    """The same distances as squared gaps, which part rows whose cosine distance is all rounding.
+def _for_spanning(source: Source) -> Source:
+    """A source with the same order of distances, and so the same spanning tree, that is quicker.
 
-    Multiples of a row would still differ in their last bits, and tie by the thousand with every
-    other row. They become copies, which moves no distance by more than that rounding.
+    Squared gaps part rows whose cosine distance is all rounding. Multiples of a row would still
+    differ in their last bits, and tie by the thousand with every other row. They become copies,
+    which moves no distance by more than that rounding.
     """
+    if (position := source.in_space()) is not None:
+        return Points(Euclidean, position)
+    if source.geometry is not Geometry.SQUARED_GAPS:
+        return source
     position, error = source.embedding()
     if error:
         alike = first_copies(position.astype(np.float32))

@@ -21,6 +21,7 @@ from ..._runtime.unionfind import find
 from ..margin import TIED, Margin, tie_bound, watches_ties
 from ..merges import record
 from ..rules import WARD, update
+from ..weights import MOST_SIZE
 from .clusters import height_between, join, keeper_first
 
 DONE, DEPTH, CURSOR = range(3)
@@ -136,7 +137,10 @@ def _merge_lists(clusters: Any, lists: Lists, chain: Chain, a: int, b: int, heig
     count = _pool_candidates(clusters, lists, chain, a, b)
     from_a, from_b, sizes = chain.values[0], chain.values[1], chain.values[2]
     # Two more places stand for all unlisted clusters: Ward's bound is least at an extreme of size.
-    for at, size in ((count, 1.0), (count + 1, 1e15 if clusters.rule.definition == WARD else 1.0)):
+    for at, size in (
+        (count, 1.0),
+        (count + 1, MOST_SIZE if clusters.rule.definition == WARD else 1.0),
+    ):
         from_a[at], from_b[at], sizes[at] = lists.limit[a], lists.limit[b], size
     for at in range(0, count + 2, LANES):
         x, y = maximum(load(from_a, at), height), maximum(load(from_b, at), height)

@@ -114,14 +114,18 @@ def _link(
 
 
 class _Rounds:
-    def __init__(self, source: Source, all_ties: bool, ceiling: float, job: Job) -> None:
+    def __init__(
+        self, source: Source, all_ties: bool, ceiling: float, joined: Ints | None, job: Job
+    ) -> None:
         n, self.job = source.n, job
         k = 32 if all_ties and looks_tied(source) else 8
         self.search, self.order = Search.of_source(source, k, job, any_rounding=not all_ties)
-        self.lists = self.search.all(k, within=min(ceiling, self.search.usual_height(4 * k)))
+        label = np.arange(n) if joined is None else joined[self.order]
+        within = min(ceiling, self.search.usual_height(4 * k))
+        self.lists = self.search.all(k, None if joined is None else label, within)
         self.everyone, self.scratch = np.arange(n), np.empty(n, np.int64)
-        self.forest = _Forest(np.arange(n), np.arange(n), np.empty(n), self.search.exact, all_ties)
-        self.components, self.in_doubt = n, True
+        self.forest = _Forest(label, np.arange(n), np.empty(n), self.search.exact, all_ties)
+        self.components, self.in_doubt = int(label.max()) + 1, True
 
     def look(self, points: Ints, best: Floats) -> None:
         source, lists, forest = self.search.source.pair_view, self.lists, self.forest
@@ -176,11 +180,16 @@ class _Rounds:
         self.forest.target[:] = self.everyone
 
 
-def spanning_merges(source: Source, all_ties: bool, job: Job, stop: Stop = NEVER) -> Floats:
-    """The edges of a minimum spanning tree; with `all_ties`, those of every one."""
+def spanning_merges(
+    source: Source, all_ties: bool, job: Job, stop: Stop = NEVER, joined: Ints | None = None
+) -> Floats:
+    """The edges of a minimum spanning tree; with `all_ties`, those of every one.
+
+    Items with the same label in `joined` count as connected already.
+    """
     n = source.n
     require_memory(n * (32 * source.features + 250), f"Clustering {n:,} rows")
-    rounds, age = _Rounds(source, all_ties, stop.height, job), 0
+    rounds, age = _Rounds(source, all_ties, stop.height, joined, job), 0
     found: list[Floats] = []
     while (before := rounds.components) > 1:
         ceiling = stop.ceiling(found)

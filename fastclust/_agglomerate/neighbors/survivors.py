@@ -71,8 +71,8 @@ def _merge_from_lists(
         item=order,
         source=source.pair_view,
         squares=method.geometric,
-        # Stored items of several rows are survivors, whose distances are heights already.
-        inverse_mass=np.full(n, 0.5) if source.computed else 0.5 / size,
+        # Stored items of several rows are otherwise survivors, whose distances are heights.
+        inverse_mass=np.full(n, 0.5) if source.computed or method.of_points else 0.5 / size,
         weight=np.ones(n),
         following=np.arange(n),
         variance=np.zeros(n),
@@ -147,7 +147,7 @@ def survivor_merges(
             break
         _require_room(n, len(live))
         source = cluster_matrix(arranged, members, _labels(chain, live), live, job)
-        method = dataclasses.replace(method, as_squares=False)  # the matrix holds the roots
+        method = dataclasses.replace(method, as_squares=False, of_points=False)  # it holds heights
         del arranged, members
     if len(item) > 1:
         found.append(name_items(matrix_merges(source, method, job, sizes, margin), item))

@@ -94,6 +94,8 @@ def _of_values(kind: Any) -> Callable[..., Points]:
 METRICS = (
     Metric("braycurtis", "Bray-Curtis", _of_values(BrayCurtis), Values.AMOUNTS),
     Metric("canberra", "Canberra", _of_values(Canberra), Values.AMOUNTS),
-    Metric("jensenshannon", "Jensen-Shannon", _jensenshannon, Values.AMOUNTS, "js"),
+    Metric(
+        "jensenshannon", "Jensen-Shannon", _jensenshannon, Values.AMOUNTS, "js", takes_gaps=False
+    ),
     Metric("hamming", "Hamming", _of_values(Hamming), Values.CATEGORIES, "h ha hamm matching"),
 )

@@ -9,13 +9,15 @@ import numpy as np
 from ..._runtime.arrays import Floats, read_only
 from ..._runtime.errors import DataError, Row
 from ..._runtime.jit import helper, kernel
-from ..._runtime.simd import Vec, maximum, minimum
+from ..._runtime.simd import Vec, filled, maximum, minimum, multiply_add, sqrt, where
 from ..points import Points
 from ..scale import Extent, rescale_each
 from ..source import Geometry
+from ..sparse import COSINE
 from ..tile import Tile, operands
 from ..views import PointsView
-from .record import Metric, Values, fold_alternately, formula, total_weight
+from .incomplete import beside_commonest, judge_gaps
+from .record import Metric, Values, both_present, fold_alternately, formula, total_weight, weight_at
 
 
 def _on_sphere(rows: Floats) -> tuple[Floats, float]:
@@ -70,7 +72,7 @@ def _directions(rows: Floats, centre: bool, weights: Floats | None = None) -> tu
     return rows, norms[:, None]
 
 
-def _angular(centre: bool) -> Callable[..., Points]:
+def angular(centre: bool) -> Callable[..., Points]:
     def make(rows: Floats, extent: Extent, power: int, w: Any = None) -> Points:
         total_weight(w, rows)
         return Points(Cosine, np.concatenate(_directions(rows, centre, w), axis=1), w)
@@ -78,7 +80,70 @@ def _angular(centre: bool) -> Callable[..., Points]:
     return make
 
 
+@helper
+def _shared_angle(points: PointsView, tile: Tile, centre: bool) -> Vec:
+    """From the features that both rows have, as R's "pairwise.complete.obs" takes them."""
+    zero = count = mean_x = mean_y = filled(operands(points.rows, tile, 0)[0], 0.0)
+    if centre:
+        for k in range(points.features):
+            (x, y), w = operands(points.rows, tile, k), weight_at(points.weights, k)
+            both = both_present(x, y)
+            count = count + where(both, filled(x, w), 0.0)
+            mean_x, mean_y = mean_x + where(both, w * x, 0.0), mean_y + where(both, w * y, 0.0)
+        mean_x, mean_y = mean_x / count, mean_y / count
+    xx = yy = xy = zero
+    for k in range(points.features):
+        (x, y), w = operands(points.rows, tile, k), weight_at(points.weights, k)
+        both = both_present(x, y)
+        x, y = where(both, x - mean_x, 0.0), where(both, y - mean_y, 0.0)
+        xx, yy = multiply_add(w * x, x, xx), multiply_add(w * y, y, yy)
+        xy = multiply_add(w * x, y, xy)
+    # What is left of equal values, once a rounded mean is taken off, is no variation.
+    noise = count * (points.features * 2.0**-52) ** 2
+    varies = (xx > noise * mean_x * mean_x) & (yy > noise * mean_y * mean_y)
+    return where(varies, 1.0 - maximum(minimum(xy / (sqrt(xx) * sqrt(yy)), 1.0), -1.0), math.nan)
+
+
+@formula()
+def SharedCosine(points: PointsView, tile: Tile) -> Vec:
+    return _shared_angle(points, tile, False)
+
+
+@formula()
+def SharedCorrelation(points: PointsView, tile: Tile) -> Vec:
+    return _shared_angle(points, tile, True)
+
+
+def _angular_with_gaps(centre: bool) -> Callable[..., Points]:
+    def make(rows: Floats, w: Any = None) -> Points:
+        total_weight(w, rows)
+        holes = np.isnan(rows)
+        values = rescale_each(np.where(holes, 0.0, rows), axis=1)
+        if centre:  # by one of its own values, which leaves equal values equal
+            values = values - np.take_along_axis(values, holes.argmin(axis=1)[:, None], axis=1)
+        useful = beside_commonest(rows) if centre else np.count_nonzero(values, axis=1)
+        points = Points(SharedCorrelation if centre else SharedCosine, values, w)
+        return points.without(holes, judge_gaps(holes, useful, w))
+
+    return make
+
+
 METRICS = (
-    Metric("cosine", "cosine", _angular(centre=False), Values.DIRECTIONS, "cos"),
-    Metric("correlation", "correlation", _angular(centre=True), Values.DIRECTIONS, "co"),
+    Metric(
+        "cosine",
+        "cosine",
+        angular(centre=False),
+        Values.DIRECTIONS,
+        "cos",
+        with_gaps=_angular_with_gaps(centre=False),
+        sparse=COSINE,
+    ),
+    Metric(
+        "correlation",
+        "correlation",
+        angular(centre=True),
+        Values.DIRECTIONS,
+        "co",
+        with_gaps=_angular_with_gaps(centre=True),
+    ),
 )

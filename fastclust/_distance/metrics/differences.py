@@ -13,9 +13,10 @@ from ..._runtime.simd import Vec, absolute, filled, maximum, multiply_add, sqrt,
 from ..points import Points
 from ..scale import Extent, extent_of, rescale
 from ..source import Geometry
+from ..sparse import EUCLIDEAN, MANHATTAN, SQUARED
 from ..tile import Tile, operands
 from ..views import PointsView
-from .record import Metric, fold, formula, weight_at
+from .record import Metric, both_present, fold, formula, weight_at
 
 
 @helper
@@ -61,7 +62,7 @@ def _widest(value: Vec, x: Vec, y: Vec, w: float, p: float) -> Vec:
 
 @formula()
 def Chebyshev(points: PointsView, tile: Tile) -> Vec:
-    return fold(_widest, points, tile)
+    return fold(_widest, points, tile, False)
 
 
 @helper
@@ -83,21 +84,26 @@ def _powered(value: Vec, x: Vec, y: Vec, w: float, p: float) -> Vec:
 # With p below 1, a distance can be features ** (1 / p) times the widest gap, and overflow.
 @formula(may_fail=lambda points: points.constant < 0.05)
 def Minkowski(points: PointsView, tile: Tile) -> Vec:
-    return _power(fold(_powered, points, tile), 1.0 / points.constant)
+    powers = fold(_powered, points, tile)
+    return where(powers == powers, _power(powers, 1.0 / points.constant), powers)
 
 
 @formula(may_fail=lambda points: points.constant < 1)
 def ScaledMinkowski(points: PointsView, tile: Tile) -> Vec:
     """Divides by each pair's widest gap first, for where the powers would leave float64's range."""
-    widest = value = filled(operands(points.rows, tile, 0)[0], 0.0)
+    widest = value = shared = filled(operands(points.rows, tile, 0)[0], 0.0)
+    total = 0.0
     for k in range(points.features):
         x, y = operands(points.rows, tile, k)
-        widest = _widest(widest, x, y, 1.0, 0.0)
+        widest, w = maximum(absolute(x - y), widest), weight_at(points.weights, k)
+        shared, total = shared + where(both_present(x, y), filled(x, w), 0.0), total + w
     unit, p = where(widest > 0.0, widest, 1.0), points.constant
     for k in range(points.features):
         x, y = operands(points.rows, tile, k)
         value = value + weight_at(points.weights, k) * _power(absolute(x - y) / unit, p)
-    return widest * _power(value, 1.0 / p)
+    return widest * _power(value / (shared / total), 1.0 / p) + (
+        0.0 / shared if total else 0.0 * widest
+    )
 
 
 def shift_columns(rows: Floats, exponents: Any) -> tuple[Floats, Extent]:
@@ -148,7 +154,13 @@ def _minkowski(rows: Floats, extent: Extent, power: int, p: float = 2.0, w: Any 
 
 METRICS = (
     Metric(
-        "euclidean", "Euclidean", euclidean, aliases="e eu euclid", euclidean=True, has_centres=True
+        "euclidean",
+        "Euclidean",
+        euclidean,
+        aliases="e eu euclid",
+        euclidean=True,
+        has_centres=True,
+        sparse=EUCLIDEAN,
     ),
     Metric(
         "sqeuclidean",
@@ -156,8 +168,9 @@ METRICS = (
         _squared_euclidean,
         aliases="sqe sqeuclid",
         has_centres=True,
+        sparse=SQUARED,
     ),
-    Metric("cityblock", "Manhattan", _manhattan, aliases="c cb cblock manhattan"),
+    Metric("cityblock", "Manhattan", _manhattan, aliases="c cb cblock manhattan", sparse=MANHATTAN),
     Metric("chebyshev", "Chebyshev", _chebyshev, aliases="ch cheb cheby chebychev"),
     Metric("minkowski", "Minkowski", _minkowski, aliases="m mi pnorm", extraarg="p"),
 )

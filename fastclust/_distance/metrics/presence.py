@@ -10,6 +10,7 @@ from ..._runtime.jit import helper
 from ..._runtime.simd import Vec, maximum, multiply_add
 from ..points import Points
 from ..scale import Extent
+from ..sparse import JACCARD
 from ..tile import Tile, operands
 from ..views import PointsView
 from .amounts import may_divide_by_zero
@@ -28,10 +29,26 @@ def _shared(value: Vec, x: Vec, y: Vec, w: float, p: float) -> Vec:
 
 
 @helper
+def _in_first(value: Vec, x: Vec, y: Vec, w: float, p: float) -> Vec:
+    return value + w * x
+
+
+@helper
+def _in_second(value: Vec, x: Vec, y: Vec, w: float, p: float) -> Vec:
+    return value + w * y
+
+
+@helper
+def _true_in_each(points: PointsView, tile: Tile, gaps: Floats | None) -> tuple[Vec, Vec]:
+    if gaps is not None:
+        return fold(_in_first, points, tile), fold(_in_second, points, tile)
+    return operands(points.rows, tile, points.features)
+
+
+@helper
 def _counts(points: PointsView, tile: Tile) -> tuple[Vec, Vec, Vec]:
     """The weight of the features true in both points, in x alone, and in y alone."""
-    both = fold(_shared, points, tile)
-    in_x, in_y = operands(points.rows, tile, points.features)
+    both, (in_x, in_y) = fold(_shared, points, tile), _true_in_each(points, tile, points.gaps)
     return both, in_x - both, in_y - both
 
 
@@ -55,7 +72,7 @@ def RogersTanimoto(points: PointsView, tile: Tile) -> Vec:
 
 @formula(zero_on_copies=False, extra_column=True)
 def RussellRao(points: PointsView, tile: Tile) -> Vec:
-    return (points.constant - _counts(points, tile)[0]) / points.constant
+    return maximum(0.0, points.constant - _counts(points, tile)[0]) / points.constant
 
 
 @formula(may_fail=may_divide_by_zero, zero_on_copies=False, extra_column=True)
@@ -83,7 +100,7 @@ def _boolean(kind: Any) -> Callable[..., Points]:
 
 
 METRICS = (
-    Metric("jaccard", "Jaccard", _boolean(Jaccard), Values.PRESENCE, "j ja jacc"),
+    Metric("jaccard", "Jaccard", _boolean(Jaccard), Values.PRESENCE, "j ja jacc", sparse=JACCARD),
     Metric("dice", "Dice", _boolean(Dice), Values.BINARY),
     Metric("rogerstanimoto", "Rogers-Tanimoto", _boolean(RogersTanimoto), Values.PRESENCE),
     Metric("russellrao", "Russell-Rao", _boolean(RussellRao), Values.PRESENCE),

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from ..._runtime.arrays import Floats, as_floats, require_finite
 from ..._runtime.jit import helper
-from ..._runtime.simd import Vec, filled
+from ..._runtime.simd import Vec, filled, where
+from ..computed import Computed
 from ..points import Points
 from ..source import Geometry
 from ..tile import Tile, operands
@@ -24,6 +25,8 @@ class Values(enum.Enum):
     PRESENCE = enum.auto()  # any value but 0 is present
     BINARY = enum.auto()  # presence, which must be written as 0 and 1
     CATEGORIES = enum.auto()  # only whether two are equal counts
+    PLACES = enum.auto()  # latitude and longitude
+    MIXED = enum.auto()  # each column is of its own kind, and may have gaps
     UNKNOWN = enum.auto()
 
 
@@ -41,11 +44,20 @@ class Metric(NamedTuple):
     unit_free: bool = False  # whether it scales the columns itself
     # The arguments that it otherwise estimates, which make parts of the rows agree with the whole.
     estimate: Callable[[Floats], dict[str, Floats]] | None = None
+    takes_gaps: bool = True  # whether it has a meaning on the columns that two rows share
+    # (rows with NaN, **options), if `prepare` and its formula do not deal with gaps themselves
+    with_gaps: Callable[..., Computed] | None = None
+    sparse: int | None = None  # its kind among the metrics of sparse rows
 
     @property
     def of_amounts(self) -> bool:
         """Whether centring or rotating the rows would destroy what it compares."""
         return self.non_negative or self.values is Values.CATEGORIES
+
+    @property
+    def in_one_space(self) -> bool:
+        """Whether noise, means and principal components of the rows are rows that it can take."""
+        return self.values not in (Values.PLACES, Values.MIXED)
 
     @property
     def non_negative(self) -> bool:
@@ -56,15 +68,12 @@ class Metric(NamedTuple):
         """Whether columns should be standardised for it, unless the user says otherwise."""
         return self.values in (Values.MEASUREMENTS, Values.DIRECTIONS)
 
-    @property
-    def takes_categories(self) -> bool:
-        return self.values in (Values.CATEGORIES, Values.UNKNOWN)
-
 
 def formula(
     *,
     geometry: Geometry | None = None,
     embed: Callable[[Floats], tuple[Floats, float]] | None = None,
+    in_space: Callable[[Floats], Floats] | None = None,
     fused: Any = None,
     may_fail: Callable[[Points], bool] | None = None,
     zero_on_copies: bool = True,
@@ -77,6 +86,7 @@ def formula(
     `extra_column`, each row has one more value, which the formula reads after the features.
     """
     traits: dict[str, Any] = {"geometry": geometry, "embed": embed, "fused": fused, "__slots__": ()}
+    traits |= {"in_space": in_space}
     traits |= {"may_fail": may_fail, "zero_on_copies": zero_on_copies, "extra_column": extra_column}
 
     def make(body: Callable[[PointsView, Tile], Vec]) -> Any:
@@ -93,8 +103,31 @@ def weight_at(weights: Floats | None, k: int) -> float:
 
 
 @helper
-def fold(term: Term, points: PointsView, tile: Tile) -> Vec:
-    """Run term(value so far, x, y, weight, constant) over the features, in SciPy's order."""
+def both_present(x: Vec, y: Vec) -> Vec:
+    return (x - y) == (x - y)
+
+
+@helper
+def _fold_shared(term: Term, points: PointsView, tile: Tile, counts: Floats) -> tuple[Vec, Vec]:
+    """Over the features that both rows have: the result, and their share of all `counts`."""
+    value = shared = filled(operands(points.rows, tile, 0)[0], 0.0)
+    for k in range(points.features):
+        x, y = operands(points.rows, tile, k)
+        added = term(value, x, y, weight_at(points.weights, k), points.constant)
+        value = where(both_present(x, y), added, value)
+    total = 0.0
+    for k in range(points.features):  # apart, or the two sums would not fit the registers
+        x, y = operands(points.rows, tile, k)
+        total += counts[k]
+        shared = shared + where(both_present(x, y), filled(x, counts[k]), 0.0)
+    return value, shared / total
+
+
+@helper
+def _fold(term: Term, points: PointsView, tile: Tile, gaps: Floats | None, is_sum: bool) -> Vec:
+    if gaps is not None:
+        value, share = _fold_shared(term, points, tile, gaps)
+        return value / share if is_sum else value + 0.0 / share
     value = filled(operands(points.rows, tile, 0)[0], 0.0)
     for k in range(points.features):
         x, y = operands(points.rows, tile, k)
@@ -103,8 +136,19 @@ def fold(term: Term, points: PointsView, tile: Tile) -> Vec:
 
 
 @helper
-def fold_alternately(term: Term, points: PointsView, tile: Tile) -> Vec:
-    """Sum even features, then odd ones, then an unpaired last one, as SciPy's older loops do."""
+def fold(term: Term, points: PointsView, tile: Tile, is_sum: bool = True) -> Vec:
+    """Run term(value so far, x, y, weight, constant) over the features, in SciPy's order.
+
+    Gaps are left out, and a sum is scaled up for them, as in R. If nothing is left, it gives NaN.
+    """
+    return _fold(term, points, tile, points.gaps, is_sum)
+
+
+@helper
+def _fold_alternately(term: Term, points: PointsView, tile: Tile, gaps: Floats | None) -> Vec:
+    if gaps is not None:
+        value, share = _fold_shared(term, points, tile, gaps)
+        return value / share
     value = zero = filled(operands(points.rows, tile, 0)[0], 0.0)
     pairs = points.features // 2
     for parity in range(2):
@@ -117,6 +161,12 @@ def fold_alternately(term: Term, points: PointsView, tile: Tile) -> Vec:
         x, y = operands(points.rows, tile, 2 * pairs)
         value = term(value, x, y, weight_at(points.weights, 2 * pairs), 0.0)
     return value
+
+
+@helper
+def fold_alternately(term: Term, points: PointsView, tile: Tile) -> Vec:
+    """Sum even features, then odd ones, then an unpaired last one, as SciPy's older loops do."""
+    return _fold_alternately(term, points, tile, points.gaps)
 
 
 def per_column(values: Any, name: str, rows: Floats) -> Floats:

@@ -84,7 +84,7 @@ METRICS = (
         aliases="s se",
         extraarg="V",
         unit_free=True,
-        estimate=lambda rows: {"V": rows.var(axis=0, ddof=1)},
+        estimate=lambda rows: {"V": np.nanvar(rows, axis=0, ddof=1)},
     ),
     Metric(
         "mahalanobis",
@@ -94,5 +94,6 @@ METRICS = (
         extraarg="VI",
         unit_free=True,
         estimate=lambda rows: {"VI": inverse_covariance(rows)},
+        takes_gaps=False,
     ),
 )

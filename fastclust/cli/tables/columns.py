@@ -38,12 +38,20 @@ def distinct_names(header: list[str]) -> list[str]:
     return list(names)
 
 
+def parts_of(vector: str, names: list[str]) -> list[str]:
+    """The columns that a column of vectors was spread over."""
+    return [name for name in names if re.fullmatch(re.escape(vector) + r"\[\d+\]", name)]
+
+
 def resolve(wanted: tuple[str, ...], names: list[str], option: str) -> list[str]:
     """The columns that an option lists. A name may itself hold commas."""
     found = []
     for value in wanted:
         for part in [value] if value in names else map(str.strip, value.split(",")):
             alike = [part] if part in names else [n for n in names if n.lower() == part.lower()]
+            if not alike and option != "--label" and (vector := parts_of(part, names)):
+                found += vector
+                continue
             if len(alike) != 1:
                 close = difflib.get_close_matches(part, names)
                 hint = f"Did you mean {listing(close)}?" if close else ""

@@ -72,6 +72,21 @@ def _parquet_cells(column: Any) -> Any:
     return column.combine_chunks()
 
 
+def _spread(name: str, column: Any) -> list[tuple[str, Any]]:
+    """A column of equally long vectors of numbers, as one column for each place; otherwise none."""
+    inner = getattr(column.type, "value_type", pa.null())
+    is_list = pa.types.is_nested(column.type)
+    if not (is_list and (pa.types.is_floating(inner) or pa.types.is_integer(inner))):
+        return []
+    lengths = pc.unique(pc.list_value_length(column)).to_pylist()
+    if len(lengths) != 1 or not lengths[0]:
+        return []
+    table = (
+        pc.list_flatten(column).cast(pa.float64(), safe=False).to_numpy().reshape(len(column), -1)
+    )
+    return [(f"{name}[{j}]", pa.chunked_array([values])) for j, values in enumerate(table.T.copy())]
+
+
 def _read_parquet(how: Reading, notes: list[str]) -> Grid:
     try:
         with how.file.open("rb") as stream:
@@ -94,13 +109,22 @@ def _read_parquet(how: Reading, notes: list[str]) -> Grid:
             numbers = np.arange(level["start"], level["stop"], level["step"])
             if len(numbers) == len(table):  # other programs drop rows and keep the description
                 index.append((str(level["name"]), pa.chunked_array([numbers])))
-    pairs = index + [pair for pair in pairs if pair[0] not in levels]
+    ordered = {
+        name: [str(level).strip() for level in column.combine_chunks().dictionary.to_pylist()]
+        for name, column in pairs
+        if pa.types.is_dictionary(column.type) and column.type.ordered
+    }
+    spread = {name: _spread(name, column) for name, column in pairs if name not in levels}
+    others = [spread[name] or [(name, column)] for name, column in pairs if name not in levels]
+    pairs = index + [pair for some in others for pair in some]
     return Grid(
         [_parquet_cells(column) for _, column in pairs],
         np.arange(1, len(table) + 1),
         ["" if name.startswith("__index_level_") else name for name, _ in pairs],
         index=tuple(range(len(index))),
         categories=tuple(j for j, (name, _) in enumerate(pairs) if name in categories),
+        levels=ordered,
+        vectors=tuple(name for name, parts in spread.items() if parts),
     )
 
 

@@ -22,6 +22,8 @@ class Grid:
     ragged: dict[int, list[str]] = field(default_factory=dict)  # rows of unusual length, by number
     index: tuple[int, ...] = ()  # the columns that the file itself calls row names
     categories: tuple[int, ...] = ()  # and those that it calls categories
+    levels: dict[str, list[str]] = field(default_factory=dict)  # of the ordered ones, by name
+    vectors: tuple[str, ...] = ()  # the columns that were spread over several, as name[0], ...
 
     def take(self, keep: Any) -> Grid:
         if keep.all():

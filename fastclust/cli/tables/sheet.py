@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._distance.mixed import Coding
 from ..._runtime.arrays import Floats
 from . import suspects
 from .columns import distinct_names, resolve
@@ -20,6 +21,8 @@ class Data(NamedTuple):
     label: str  # the heading for those
     variables: list[str]
     notes: list[str]
+    weights: Floats | None = None
+    codings: tuple[Coding, ...] | None = None  # if the variables are not all numbers
 
 
 class Sheet(NamedTuple):
@@ -35,7 +38,9 @@ class Sheet(NamedTuple):
         return [c for c in self.columns if c.name not in self.excluded and is_readable(c.cells)]
 
 
-def read_sheet(how: Reading, notes: list[str], pairwise: bool = False) -> Sheet:
+def read_sheet(
+    how: Reading, notes: list[str], pairwise: bool = False, mixed: bool = False
+) -> Sheet:
     grid = find_table(read_grid(how, notes), how, notes, pairwise)
     header = grid.names or []
     names = distinct_names(header)
@@ -50,10 +55,11 @@ def read_sheet(how: Reading, notes: list[str], pairwise: bool = False) -> Sheet:
     for name, cells in zip(names, grid.columns):
         if not is_readable(cells) and (name in wanted or name == label):
             raise ValueError(
-                f"The column {name} holds {cells.type}, not one number or text in each cell. "
+                f"The column {name} holds {cells.type}, not one number, text or equally long "
+                "vector in each cell. "
                 "Leave it out with --exclude."
             )
-        if name in chosen and name in wanted and name in categories:
+        if name in chosen and name in wanted and name in categories and not mixed:
             raise ValueError(
                 f"The column {name} is stored as categories, which are not quantities. Leave it "
                 "out of --columns, or store it as numbers."
