@@ -20,7 +20,7 @@ from .rules import Method
 from .stop import NEVER, Stop
 from .weights import Weights, weighed
 lazy from .graph.engine import graph_merges
-lazy from .graph.sparse import sparse_merges
+lazy from .graph.sparse import connected_merges, sparse_merges
 lazy from .neighbors.engine import neighbor_merges
 
 _log = logging.getLogger("fastclust")
@@ -109,8 +109,10 @@ def _run(
     if step.engine == "matrix":
         merges = matrix_merges(source, method, job, sizes)
         return sort_by_height(merges) if method.reducible else merges
+    if step.engine == "sparse" and edges is not None:
+        return connected_merges(source, edges, method, sizes, step.scipy_ties, job)
     if step.engine == "sparse":
-        return sparse_merges(source, edges, method, sizes, step.scipy_ties, stop, job)
+        return sparse_merges(source, method, sizes, stop, job)
     if step.engine == "graph":
         assert edges is not None
         return graph_merges(source, edges, method, sizes, job)

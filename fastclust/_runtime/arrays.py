@@ -54,7 +54,7 @@ def _with_nan(values: Any) -> Any:
 
 def unpack_vectors(values: Any, name: str) -> Any:
     """A column of vectors, alone or as a frame's only one, as a table; anything else as it is."""
-    shape = getattr(values, "shape", None) or (len(values),) * hasattr(values, "to_pylist")
+    shape = getattr(values, "shape", (len(values),) if hasattr(values, "to_pylist") else ())
     if shape[1:] == (1,) and hasattr(values, "columns") and not hasattr(values, "to_pylist"):
         column = values.iloc[:, 0] if hasattr(values, "iloc") else values.to_series()
         table = unpack_vectors(column, name)

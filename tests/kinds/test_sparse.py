@@ -1,6 +1,7 @@
 """Sparse rows equal their dense copy, and sparse distances the filled matrix."""
 
 import tracemalloc
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import fastclust
 from fastclust import reference
+from fastclust._agglomerate.graph import rounds
 from fastclust.reference.strategies import make
 from tests.engines import traced
 from tests.naive import assert_same_tree
@@ -159,11 +161,11 @@ def matrix_of(n, pairs, values):
 
 
 @pytest.mark.parametrize("method", ["single", "complete", "average", "weighted"])
-@given(graph=graphs(), weighted=st.booleans())
-def test_sparse_distances(method, graph, weighted):
+@given(graph=graphs(), weighted=st.booleans(), fair_share=st.sampled_from([0.03, 0.3, 1]))
+def test_sparse_distances(method, graph, weighted, fair_share):
     n, pairs, values, absent = graph
     weights = {"sample_weight": np.arange(n) % 3 + 1 if weighted else None}
-    with traced() as trace:
+    with traced() as trace, mock.patch.object(rounds, "_FAIR_SHARE", fair_share):
         Z = fastclust.linkage(
             matrix_of(n, pairs, values), method, "precomputed", absent=absent, **weights
         )
