@@ -77,7 +77,7 @@ def dendrogram(
     leaf_label_func: Callable[[int], object] | None = None,
     show_contracted: bool = False,
     link_color_func: Callable[[int], str] | None = None,
-    ax: Axes | None = None,
+    ax: "Axes | None" = None,  # noqa: UP037, since the signature must not need Matplotlib
     above_threshold_color: str = "C0",
 ) -> Dendrogram:
     """Lay out a tree as SciPy does, and draw it with matplotlib.

@@ -52,7 +52,7 @@ def test_a_tight_cluster_far_out_keeps_its_own_tree(method, d):
 @each_method
 @given(X=tables(WIDE))
 def test_the_matrix_engine(method, X):
-    points = prepare(read_only(X), "euclidean", {})
+    points = prepare(read_only(X), "euclidean")
     merges = matrix_merges(points, METHODS[method], Job())
     Z = to_linkage(sort_by_height(merges) if METHODS[method].reducible else merges)
     reference.check_linkage(Z * [1, 1, 2.0**points.exponent, 1], pdist(X), method, atol=0)

@@ -52,7 +52,7 @@ def as_input(
         raise ValueError("`y` must be 1 or 2 dimensional.")
     require_table(_with_two_rows(array), "y", 2)
     if metric != "precomputed" and array.shape[0] == array.shape[1]:
-        warn_if_pairwise(array)
+        warn_if_pairwise(array, metric)
     return array, metric
 
 

@@ -69,10 +69,12 @@ def _is_similar(table: Floats) -> bool:
     return any((table[i, i + 1 :] != table[0, 1]).any() for i in range(len(table)))
 
 
-def warn_if_pairwise(table: Any) -> None:
-    """For a square table."""
+def warn_if_pairwise(table: Any, metric: Any) -> None:
+    """For a square table. SciPy takes dense ones, so only a sparse one can be refused."""
     if isinstance(table, SparseRows):
         if len(table.value) and table.value.min() > 0 and (table.rows() != table.column).all():
+            if metric == "euclidean":  # the default, which says nothing about what was meant
+                raise ValueError(f"{_SPARSE} If its rows are observations, add an empty column.")
             warnings.warn(_SPARSE, ClusterWarning, stacklevel=4)
         return
     with np.errstate(over="ignore", invalid="ignore"):

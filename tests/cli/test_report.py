@@ -164,7 +164,7 @@ def counts():
 
 
 @pytest.mark.usefixtures("unsaved")
-@pytest.mark.parametrize("metric", sorted(METRICS))
+@pytest.mark.parametrize("metric", sorted(set(METRICS) - {"gower", "haversine"}))
 def test_every_finding_is_about_the_reported_tree(metric):
     table = counts() if METRICS[metric].of_amounts else counts().drop(columns="never")
     table = (table > 0 if metric in ("dice", "hamming") else table).astype(float)

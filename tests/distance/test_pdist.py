@@ -12,7 +12,8 @@ from tests.strategies import SAME_ROUNDING
 
 BOOLEAN = ["dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule"]
 TO_ROUNDING = ["jensenshannon", "mahalanobis"]
-WEIGHTED = sorted(set(METRICS) - {"jensenshannon", "mahalanobis", "seuclidean"})
+SCIPYS = sorted(set(METRICS) - {"gower", "haversine", "spearman"})
+WEIGHTED = sorted(set(SCIPYS) - {"jensenshannon", "mahalanobis", "seuclidean"})
 
 
 def suited(X, metric):
@@ -20,10 +21,10 @@ def suited(X, metric):
 
 
 def test_every_metric_is_there():
-    assert len(METRICS) == 19
+    assert len(SCIPYS) == 19
 
 
-@pytest.mark.parametrize("metric", sorted(METRICS))
+@pytest.mark.parametrize("metric", SCIPYS)
 @given(X=tables(["gaussian", "blobs"], columns=(2, 3, 8, 11)))
 def test_equals_scipy(metric, X):
     X = suited(np.vstack([X, make("gaussian", 20, X.shape[1], 1)]), metric)

@@ -34,6 +34,7 @@ def sparse_tables(draw):
     X = make(kind, n, d, seed)
     kept = np.sin(X.round(3) * 1e4 + np.arange(d)) > draw(st.sampled_from([-0.5, 0.7]))
     kept[~kept.any(axis=1), 0] = True
+    kept[0, 0] |= n == d  # a square with an empty diagonal would be taken for distances
     return X * kept
 
 
@@ -139,7 +140,7 @@ def test_sparse_rows_must_be_finite_and_distances_get_a_warning():
     with pytest.raises(ValueError, match="nan at row 1, column 0"):
         fastclust.linkage(sparse.csr_array([[1, 0], [np.nan, 0]]))
     with pytest.warns(fastclust.ClusterWarning, match="absent"):
-        fastclust.linkage(sparse.csr_array(np.eye(4, k=1)))
+        fastclust.linkage(sparse.csr_array(np.eye(4, k=1)), metric="jaccard")
 
 
 @st.composite

@@ -44,7 +44,9 @@ def test_flexible_is_that_of_agnes():
     )
 
 
-@pytest.mark.parametrize("metric", [*METRICS, lambda u, v: abs(u - v).min()])
+@pytest.mark.parametrize(
+    "metric", [*sorted(set(METRICS) - {"haversine", "spearman"}), lambda u, v: abs(u - v).min()]
+)
 def test_metrics_are_scipys(metric):
     X = make("grid", 20, 9) - 2
     expected = pdist(X, "cityblock" if metric == "manhattan" else metric)
