@@ -17,6 +17,7 @@ from .views import PointsView, fill
 class Gaps(NamedTuple):
     counts: Floats  # by feature: what it counts for, when a sum is scaled up for those left out
     harmless: bool  # whether every two rows are known to have enough in common
+    flags: int = 0  # how many columns at the end of the rows say, by 1 or 0, what is there
 
 
 class Points(Computed):
@@ -32,7 +33,7 @@ class Points(Computed):
         gaps: Gaps | None = None,
     ) -> None:
         self.formula, self.rows = formula, read_only(rows)
-        self.features = rows.shape[1] - formula.extra_column
+        self.features = rows.shape[1] - formula.extra_column - (gaps.flags if gaps else 0)
         self.weights, self.constant, self.exponent, self.gaps = weights, constant, exponent, gaps
         self.n, self.incomplete = len(rows), gaps is not None
         self.geometry = formula.geometry if weights is None and gaps is None else None
@@ -65,7 +66,7 @@ class Points(Computed):
 
     def without(self, holes: Any, gaps: Gaps) -> Points:
         """The same points, with gaps where the mask `holes` says."""
-        rows = self.rows.copy()
+        rows, gaps = np.hstack((self.rows, ~holes)), gaps._replace(flags=self.features)
         rows[:, : self.features][holes] = np.nan
         return Points(self.formula, rows, self.weights, self.constant, self.exponent, gaps)
 

@@ -56,7 +56,7 @@ def helper[F: Callable[..., Any]](function: F) -> F:
 
 def subroutine[F: Callable[..., Any]](function: F) -> F:
     """A helper that is not inlined: for a long one with many callers, which then compile sooner."""
-    return cast(F, register_jitable(**_OPTIONS)(function))
+    return cast(F, register_jitable(forceinline=False, **_OPTIONS)(function))
 
 
 def inlined[F: Callable[..., Any]](function: F) -> F:
@@ -64,14 +64,23 @@ def inlined[F: Callable[..., Any]](function: F) -> F:
     return cast(F, _Kernel(function, locals={}, targetoptions={"inline": "always", **_OPTIONS}))
 
 
+def _marking(attribute: str) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.function.attributes.add(attribute)
+
+    return numba.types.void(), lower
+
+
 @intrinsic
 def compile_quickly(_: Any) -> Any:
     """Keep LLVM from unrolling or vectorising this function's loops, where that gains nothing."""
+    return _marking("optsize")
 
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.function.attributes.add("optsize")
 
-    return numba.types.void(), lower
+@intrinsic
+def keep_apart(_: Any) -> Any:
+    """Keep LLVM from inlining this subroutine, whose loop needs all the vector registers."""
+    return _marking("noinline")
 
 
 def generic(function: Callable[..., Any]) -> Any:

@@ -33,6 +33,9 @@ SHORT_LIST, LONG_LIST = 8, 32
 # share of them, so that no input turns cubic. With a tree, a share of 0.2 doubles the time on
 # patches of a photograph. Without one, 0.015 doubles it on rows of log-normal lengths.
 _POOR_ROUND, _TREE_SHARE, _SWEEP_SHARE = 0.2, 0.07, 0.3
+# A sweep lists a cluster in a seventh of a single search's time, so it first gets longer lists, and
+# must do worse than this. That halves Ward's time where light rows fill the lists of heavy ones.
+_POOR_SWEEP = 0.05
 
 
 def in_space(
@@ -100,9 +103,10 @@ def geometric_merges(
     """The merges, by place in `items`, and a margin that covers the rounding of the centres too."""
     search, error = in_space(source, items, method, sizes, job)
     rounds: list[Floats] = []
-    while len(search.items.size) > 1:
+    has_hubs = method.definition == WARD and np.median(sizes) >= 2 * sizes.min()
+    while (n := len(search.items.size)) > 1:
         search.arrange(SHORT_LIST)
-        k = SHORT_LIST if search.tree or method.reducible else LONG_LIST
+        k = SHORT_LIST if search.tree or (method.reducible and not has_hubs) else LONG_LIST
         ceiling = within = math.inf
         if method.reducible:
             ceiling = stop.ceiling(rounds)
@@ -115,6 +119,7 @@ def geometric_merges(
         else:
             merges, live = _merge_closest(search, lists, margin, job)
         rounds.append(name_items(merges, search.items.item))
+        has_hubs = len(live) > n * (1 - _POOR_ROUND)
         if not method.reducible and stop.count(found := np.concatenate(rounds)) < len(found):
             break
         search.update(_replay, merges, live, outcome=search.items.take(live))
@@ -147,7 +152,7 @@ def _merge_reciprocal(
     chain, steps = reciprocal.new_chain(lists, True), SLICE // (lists.k * (d + 16))
     reciprocal.exhaust(clusters, lists, chain, margin, steps, job)
     live = reciprocal.survivors(chain, lists, ceiling)
-    if len(live) > max(n * (1 - _POOR_ROUND), 1):
+    if len(live) > max(n * (1 - (_POOR_ROUND if search.tree else _POOR_SWEEP)), 1):
         lookup = new_lookup(clusters.centres, search.tree, job)
         goal = math.ceil(n * (_TREE_SHARE if search.tree else _SWEEP_SHARE))
         _merge_by_searches(lookup, clusters, lists, chain, margin, steps, goal, job)

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..._runtime.arrays import Floats, read_only
 from ..._runtime.errors import DataError, Row
-from ..._runtime.jit import helper, kernel
-from ..._runtime.simd import Vec, filled, maximum, minimum, multiply_add, sqrt, where
+from ..._runtime.jit import helper, keep_apart, kernel, subroutine
+from ..._runtime.simd import Vec, filled, lowest, maximum, minimum, multiply_add, sqrt, where
 from ..points import Points
 from ..scale import Extent, rescale_each
 from ..source import Geometry
@@ -17,7 +17,7 @@ from ..sparse import COSINE
 from ..tile import Tile, operands
 from ..views import PointsView
 from .incomplete import beside_commonest, judge_gaps
-from .record import Metric, Values, both_present, fold_alternately, formula, total_weight, weight_at
+from .record import Metric, Values, fold_alternately, formula, total_weight
 
 
 def _on_sphere(rows: Floats) -> tuple[Floats, float]:
@@ -80,38 +80,60 @@ def angular(centre: bool) -> Callable[..., Points]:
     return make
 
 
+# Rows with gaps come as three tables side by side: each value to these powers, and 0 for a gap, all
+# times the root of its weight. So any sum over the columns that two rows share is a dot product.
+_ONE, _VALUE, _SQUARE = range(3)
+
+
+@subroutine
+def _shared(points: PointsView, tile: Tile, of_x: int, of_y: int) -> Vec:
+    keep_apart()
+    d, total = points.features // 3, filled(operands(points.rows, tile, 0)[0], 0.0)
+    for k in range(d):
+        x, y = operands(points.rows, tile, of_x * d + k), operands(points.rows, tile, of_y * d + k)
+        total = multiply_add(x[0], y[1], total)
+    return total
+
+
 @helper
-def _shared_angle(points: PointsView, tile: Tile, centre: bool) -> Vec:
-    """From the features that both rows have, as R's "pairwise.complete.obs" takes them."""
-    zero = count = mean_x = mean_y = filled(operands(points.rows, tile, 0)[0], 0.0)
-    if centre:
-        for k in range(points.features):
-            (x, y), w = operands(points.rows, tile, k), weight_at(points.weights, k)
-            both = both_present(x, y)
-            count = count + where(both, filled(x, w), 0.0)
-            mean_x, mean_y = mean_x + where(both, w * x, 0.0), mean_y + where(both, w * y, 0.0)
-        mean_x, mean_y = mean_x / count, mean_y / count
-    xx = yy = xy = zero
-    for k in range(points.features):
-        (x, y), w = operands(points.rows, tile, k), weight_at(points.weights, k)
-        both = both_present(x, y)
-        x, y = where(both, x - mean_x, 0.0), where(both, y - mean_y, 0.0)
-        xx, yy = multiply_add(w * x, x, xx), multiply_add(w * y, y, yy)
-        xy = multiply_add(w * x, y, xy)
-    # What is left of equal values, once a rounded mean is taken off, is no variation.
-    noise = count * (points.features * 2.0**-52) ** 2
-    varies = (xx > noise * mean_x * mean_x) & (yy > noise * mean_y * mean_y)
-    return where(varies, 1.0 - maximum(minimum(xy / (sqrt(xx) * sqrt(yy)), 1.0), -1.0), math.nan)
+def _from_products(xy: Vec, xx: Vec, yy: Vec) -> Vec:
+    return 1.0 - maximum(-1.0, minimum(1.0, xy / (sqrt(xx) * sqrt(yy))))
 
 
 @formula()
 def SharedCosine(points: PointsView, tile: Tile) -> Vec:
-    return _shared_angle(points, tile, False)
+    xx, yy = _shared(points, tile, _SQUARE, _ONE), _shared(points, tile, _ONE, _SQUARE)
+    return _from_products(_shared(points, tile, _VALUE, _VALUE), xx, yy)
+
+
+@helper
+def _about_means(points: PointsView, tile: Tile, count: Vec, mean_x: Vec, mean_y: Vec) -> Vec:
+    d = points.features // 3
+    xx = yy = xy = filled(count, 0.0)
+    for k in range(d):
+        (in_x, in_y), (x, y) = operands(points.rows, tile, k), operands(points.rows, tile, d + k)
+        x, y = where(in_y > 0.0, x - mean_x * in_x, 0.0), where(in_x > 0.0, y - mean_y * in_y, 0.0)
+        xx, yy, xy = multiply_add(x, x, xx), multiply_add(y, y, yy), multiply_add(x, y, xy)
+    # What is left of equal values, once a rounded mean is taken off, is no variation.
+    noise = count * (d * 2.0**-51) ** 2
+    varies = (xx > noise * mean_x * mean_x) & (yy > noise * mean_y * mean_y)
+    return where(varies, _from_products(xy, xx, yy), math.nan)
 
 
 @formula()
 def SharedCorrelation(points: PointsView, tile: Tile) -> Vec:
-    return _shared_angle(points, tile, True)
+    """R's "pairwise.complete.obs". It takes a second pass where the sums would lose a bit."""
+    count = _shared(points, tile, _ONE, _ONE)
+    x, y = _shared(points, tile, _VALUE, _ONE), _shared(points, tile, _ONE, _VALUE)
+    share = 1.0 / count
+    off_x, off_y = x * x * share, y * y * share
+    xx = _shared(points, tile, _SQUARE, _ONE) - off_x
+    yy = _shared(points, tile, _ONE, _SQUARE) - off_y
+    value = _from_products(_shared(points, tile, _VALUE, _VALUE) - x * y * share, xx, yy)
+    sound = (xx > off_x) & (yy > off_y)
+    if lowest(where(sound, filled(x, 1.0), 0.0)):
+        return value
+    return where(sound, value, _about_means(points, tile, count, x / count, y / count))
 
 
 def _angular_with_gaps(centre: bool) -> Callable[..., Points]:
@@ -119,11 +141,16 @@ def _angular_with_gaps(centre: bool) -> Callable[..., Points]:
         total_weight(w, rows)
         holes = np.isnan(rows)
         values = rescale_each(np.where(holes, 0.0, rows), axis=1)
-        if centre:  # by one of its own values, which leaves equal values equal
-            values = values - np.take_along_axis(values, holes.argmin(axis=1)[:, None], axis=1)
+        if centre:  # by its middle value, which leaves equal values equal
+            middle = np.count_nonzero(~holes, axis=1, keepdims=True) // 2
+            values = values - np.take_along_axis(
+                np.sort(np.where(holes, np.inf, values)), middle, 1
+            )
         useful = beside_commonest(rows) if centre else np.count_nonzero(values, axis=1)
-        points = Points(SharedCorrelation if centre else SharedCosine, values, w)
-        return points.without(holes, judge_gaps(holes, useful, w))
+        ones = ~holes * (1.0 if w is None else np.sqrt(w / w.max()))
+        powers = np.hstack((ones, ones * values, ones * values * values))
+        kind = SharedCorrelation if centre else SharedCosine
+        return Points(kind, powers, gaps=judge_gaps(holes, useful, w))
 
     return make
 

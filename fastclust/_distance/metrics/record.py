@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ..._runtime.arrays import Floats, as_floats, require_finite
 from ..._runtime.jit import helper
-from ..._runtime.simd import Vec, filled, where
+from ..._runtime.simd import Vec, filled, multiply_add, where
 from ..computed import Computed
 from ..points import Points
 from ..source import Geometry
@@ -108,19 +108,24 @@ def both_present(x: Vec, y: Vec) -> Vec:
 
 
 @helper
+def _share(points: PointsView, tile: Tile, counts: Floats) -> Vec:
+    shared = filled(operands(points.rows, tile, 0)[0], 0.0)
+    total, first = 0.0, points.rows.shape[1] - points.features
+    for k in range(points.features):
+        in_x, in_y = operands(points.rows, tile, first + k)
+        shared, total = multiply_add(in_x, counts[k] * in_y, shared), total + counts[k]
+    return shared / total
+
+
+@helper
 def _fold_shared(term: Term, points: PointsView, tile: Tile, counts: Floats) -> tuple[Vec, Vec]:
     """Over the features that both rows have: the result, and their share of all `counts`."""
-    value = shared = filled(operands(points.rows, tile, 0)[0], 0.0)
+    value = filled(operands(points.rows, tile, 0)[0], 0.0)
     for k in range(points.features):
         x, y = operands(points.rows, tile, k)
         added = term(value, x, y, weight_at(points.weights, k), points.constant)
         value = where(both_present(x, y), added, value)
-    total = 0.0
-    for k in range(points.features):  # apart, or the two sums would not fit the registers
-        x, y = operands(points.rows, tile, k)
-        total += counts[k]
-        shared = shared + where(both_present(x, y), filled(x, counts[k]), 0.0)
-    return value, shared / total
+    return value, _share(points, tile, counts)
 
 
 @helper
