@@ -66,7 +66,7 @@ class Graph(RowWise):
         both_ways = self.ends.ravel(), self.ends[:, ::-1].ravel(), self.length.repeat(2)
         return SparseRows.of_entries(*both_ways, (self.n, self.n))
 
-    def view_for(self, width: int) -> GraphView:
+    def view_for(self, width: int, pairs: bool) -> GraphView:
         table = self._table
         return GraphView(table.start, table.column, table.value, self.absent, np.empty(width))
 

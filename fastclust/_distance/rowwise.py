@@ -48,16 +48,16 @@ class RowWise(Computed):
     """A view holds scratch, so each call makes a new one, and threads do not share them."""
 
     @abstractmethod
-    def view_for(self, width: int) -> View:
-        """A view with the scratch for this many distances of one row."""
+    def view_for(self, width: int, pairs: bool) -> View:
+        """A view with the scratch for this many distances of one row, and maybe for `distance`."""
 
     @property
     def view(self) -> View:
-        return self.view_for(self.n)
+        return self.view_for(self.n, True)
 
     @property
     def pair_view(self) -> View:
-        return self.view_for(0)
+        return self.view_for(0, True)
 
     def fill(self, top: int, left: int, right: int, out: Floats, start: Ints, upper: bool) -> None:
-        _fill(self.view_for(right - left), top, left, right, out, start, upper)
+        _fill(self.view_for(right - left, False), top, left, right, out, start, upper)

@@ -35,6 +35,7 @@ class Source(ABC):
     exponent: int
     features = 0  # how many values go into computing one distance; 0 if they are stored
     geometry: Geometry | None = None
+    dear_pairs = False  # whether one distance costs tens of times more alone than in a block
     absent: float | None = None  # the distance of all pairs but a few, if there is one
 
     @property
@@ -104,9 +105,9 @@ class Source(ABC):
 
     def pairs(self, first: Ints, second: Ints) -> Floats:
         """The distance of each item of `first` to that of `second`."""
-        out = np.empty(len(first))
+        out, view = np.empty(len(first)), self.pair_view
         for a, b in spans(len(out), SLICE // (self.features + 16)):
-            measure_pairs(self.pair_view, first[a:b], second[a:b], out[a:b])
+            measure_pairs(view, first[a:b], second[a:b], out[a:b])
         return out
 
     def fused(self) -> Source:

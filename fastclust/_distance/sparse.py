@@ -14,7 +14,7 @@ import numpy as np
 
 from .._runtime.arrays import Floats, Ints
 from .._runtime.errors import DataError, Row
-from .._runtime.jit import helper, kernel
+from .._runtime.jit import helper, kernel, wide
 from .._runtime.rows import first_copies, split_copies
 from .._runtime.simd import maximum, minimum
 from .._runtime.sparse import SparseRows, first_from
@@ -48,6 +48,9 @@ class SparseView(NamedTuple):
     inverted: _Index
     sums: Floats  # scratch: three rows of zeros
     row: Floats
+    spread: (
+        Floats  # scratch by column in use: the values of one row, and last, 1 + that row's number
+    )
 
 
 @helper
@@ -67,30 +70,51 @@ def _from_shared(kind: int, shared: float, x: float, y: float) -> float:
 
 
 @helper
+def _term(kind: int, x: float, y: float) -> float:
+    return 0.5 * (abs(x) + abs(y) - abs(x - y)) if kind == MANHATTAN else x * y
+
+
+@helper
 def _merged(view: SparseView, i: int, j: int) -> float:
-    """The distance before any root, summed as for dense rows."""
+    """A distance of differences before any root, summed as for dense rows."""
     a, a_end, b, b_end = view.start[i], view.start[i + 1], view.start[j], view.start[j + 1]
-    total = odd = last = 0.0
+    total = 0.0
     while a < a_end or b < b_end:
         # The arrays have one entry to spare.
         p = view.column[np.uint64(a)] if a < a_end else view.width
         q = view.column[np.uint64(b)] if b < b_end else view.width
         x, y = view.value[np.uint64(a)] * (p <= q), view.value[np.uint64(b)] * (q <= p)
         a, b = a + (p <= q), b + (q <= p)
-        if view.kind >= MANHATTAN:
-            total += abs(x - y) if view.kind == MANHATTAN else (x - y) * (x - y)
-        elif p == q:
-            part = _part(view, p)
-            total += x * y * (part == 0)
-            odd, last = odd + x * y * (part == 1), last + x * y * (part == 2)
-    if view.kind >= MANHATTAN:
-        return total
-    return _from_shared(view.kind, total + odd + last, view.own[i], view.own[j])
+        total += abs(x - y) if view.kind == MANHATTAN else (x - y) * (x - y)
+    return total
+
+
+@helper
+def _shared(view: SparseView, i: int, j: int) -> float:
+    """Row i stays spread out, since the next pair usually has it too."""
+    spread, used, after = view.spread, view.inverted.of_entry, wide(view.spread[-1])
+    if after != i + 1:
+        for entry in range(np.uint64(view.start[max(after - 1, 0)]), np.uint64(view.start[after])):
+            spread[np.uint64(used[entry])] = 0.0
+        for entry in range(np.uint64(view.start[i]), np.uint64(view.start[i + 1])):
+            spread[np.uint64(used[entry])] = view.value[entry]
+        spread[-1] = i + 1
+    even = odd = last = 0.0
+    for entry in range(np.uint64(view.start[j]), np.uint64(view.start[j + 1])):
+        x = spread[np.uint64(used[entry])]
+        if x != 0.0:
+            term, part = _term(view.kind, x, view.value[entry]), _part(view, view.column[entry])
+            even += term * (part == 0)
+            odd, last = odd + term * (part == 1), last + term * (part == 2)
+    return even + odd + last
 
 
 @distance.register
 def _distance(view: SparseView, i: int, j: int) -> float:
-    value = _merged(view, i, j)
+    x, y = view.own[i], view.own[j]
+    value = 0.0 if view.merges else _from_shared(view.kind, _shared(view, i, j), x, y)
+    if view.kind >= MANHATTAN and (view.merges or value < _CLOSE * (x + y)):
+        value = _merged(view, i, j)
     return math.sqrt(value) if view.kind == EUCLIDEAN else value
 
 
@@ -101,10 +125,10 @@ def _add_shared(view: SparseView, i: int, left: int, right: int) -> None:
         x, used = view.value[entry], index.of_entry[entry]
         sums, end = view.sums[_part(view, view.column[entry])], index.start[used + 1]
         first = first_from(index.item, index.start[used], end, left)
-        for at in range(np.uint64(first), np.uint64(first_from(index.item, first, end, right))):
-            y = index.value[at]
-            term = 0.5 * (abs(x) + abs(y) - abs(x - y)) if view.kind == MANHATTAN else x * y
-            sums[np.uint64(index.item[at] - left)] += term
+        for at in range(np.uint64(first), np.uint64(end)):
+            if index.item[at] >= right:
+                break
+            sums[np.uint64(index.item[at] - left)] += _term(view.kind, x, index.value[at])
 
 
 @fill_row.register
@@ -142,6 +166,8 @@ def _own_sums(view: SparseView, out: Floats) -> None:
 class SparsePoints(RowWise):
     """If `merges`, distances are bit-equal to those of the dense rows in any case."""
 
+    dear_pairs = True
+
     def __init__(self, kind: int, table: SparseRows, exponent: int, merges: bool) -> None:
         self.kind, self.table, self.exponent, self.merges = kind, table, exponent, merges
         self.n = len(table)
@@ -160,14 +186,15 @@ class SparsePoints(RowWise):
         of_entry[order] = is_new.cumsum() - 1
         index = _Index(of_entry, start, table.rows()[order], table.value[order])
         entries = table.start, np.append(table.column, 0), np.append(table.value, 0.0)
-        scratch = np.zeros((3, 3)), np.empty(0)
+        scratch = np.zeros((3, 3)), np.empty(0), np.empty(0)
         fields = self.kind, self.merges, table.shape[1], *entries
         view = SparseView(*fields, np.empty(self.n), index, *scratch)
         _own_sums(view, view.own)
         return view
 
-    def view_for(self, width: int) -> SparseView:
-        return self._view._replace(sums=np.zeros((3, width)), row=np.empty(width))
+    def view_for(self, width: int, pairs: bool) -> SparseView:
+        spread = np.zeros(len(self._view.inverted.start) * pairs)
+        return self._view._replace(sums=np.zeros((3, width)), row=np.empty(width), spread=spread)
 
     def renumber(self, order: Ints) -> tuple[SparsePoints, Ints]:
         chosen = SparsePoints(self.kind, self.table[order], self.exponent, self.merges)

@@ -1,6 +1,7 @@
 """The engines that merge from neighbour lists, made to run at sizes where oracles are quick."""
 
 import itertools
+from types import SimpleNamespace
 from unittest import mock
 
 import numpy as np
@@ -169,9 +170,9 @@ def test_passes_repeat_on_stored_survivors(monkeypatch, method):
 @pytest.mark.parametrize("rows", [1000, 15_000, 40_000])
 @pytest.mark.parametrize("metric", ["euclidean", "precomputed"])
 def test_each_length_of_list(monkeypatch, metric, rows):
-    k = survivors._list_length(rows)
+    k = survivors._list_length(SimpleNamespace(n=rows, dear_pairs=False))
     assert k == {1000: 24, 15_000: 32, 40_000: 64}[rows]
-    monkeypatch.setattr(survivors, "_list_length", lambda n: k)
+    monkeypatch.setattr(survivors, "_list_length", lambda source: k)
     for method in "complete", "average":
         assert_as_scipy(*run(make("blobs", 900, 30), method, metric, "scipy"))
         assert_legal(make("grid", 500, 6), method, metric)

@@ -33,12 +33,15 @@ _MOST_STORED = 16_000  # survivors, whose matrix takes 1 GB; more are listed aga
 _MATRIX_BELOW = 4500
 
 
-def _list_length(n: int) -> int:
+def _list_length(source: Source) -> int:
     """Longer lists leave fewer survivors, which matters more as their matrix grows.
 
     At 20,000 x 10, lists of 16 take 3.5 times as long as those of 24 or 32, and of 64 1.3 times.
+    Sparse rows pay more for each entry that they check, and take a third longer with those lengths.
     """
-    return 24 if n < 15_000 else 32 if n < 40_000 else 64
+    if source.dear_pairs:
+        return 16 if source.n < 30_000 else 32 if source.n < 80_000 else 64
+    return 24 if source.n < 15_000 else 32 if source.n < 40_000 else 64
 
 
 def _merge_from_lists(
@@ -114,7 +117,7 @@ def _require_room(n: int, survivors: int) -> None:
 
 def _refuse_early(source: Source, method: Method, stop: Stop, job: Job) -> None:
     """If memory may run out, judge from a sample, before the long first pass."""
-    n, k = source.n, _list_length(source.n)
+    n, k = source.n, _list_length(source)
     require_memory(20 * k * n, f"Clustering {n:,} rows")
     # A sample says nothing of how many clusters would be done at a given height.
     if stop.height == math.inf and source.computed and n > 10 * _SAMPLE and 7 * n * n > available():
@@ -134,7 +137,7 @@ def survivor_merges(
     n, item = source.n, np.arange(source.n)
     found: list[Floats] = []
     while not found or source.n >= _MATRIX_BELOW:
-        k = _list_length(source.n)
+        k = _list_length(source)
         arranged, members, chain, live = _merge_from_lists(
             source, method, sizes, margin, stop.ceiling(found), _MOST_STORED, k, job
         )

@@ -81,7 +81,7 @@ class Ranked(RowWise):
         self.rows, self.order = read_only(rows), rows.argsort(axis=1)
         self.n, self.features = len(rows), 32 * rows.shape[1]
 
-    def view_for(self, width: int) -> RankedView:
+    def view_for(self, width: int, pairs: bool) -> RankedView:
         return RankedView(self.rows, self.order, np.empty((2, self.rows.shape[1])), np.empty(width))
 
     def renumber(self, order: Ints) -> tuple[Ranked, Ints]:
