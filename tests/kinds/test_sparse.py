@@ -166,7 +166,7 @@ def matrix_of(n, pairs, values):
 def test_sparse_distances(method, graph, weighted, fair_share):
     n, pairs, values, absent = graph
     weights = {"sample_weight": np.arange(n) % 3 + 1 if weighted else None}
-    with traced() as trace, mock.patch.object(rounds, "_FAIR_SHARE", fair_share):
+    with traced() as trace, mock.patch.multiple(rounds, _FAIR_SHARE=fair_share, _OVERHEAD=0):
         Z = fastclust.linkage(
             matrix_of(n, pairs, values), method, "precomputed", absent=absent, **weights
         )
