@@ -189,8 +189,9 @@ def others():
     X = table("blobs", 10_000, 100)
     tree = partial(fastclust.linkage, method="average", metric="correlation")
     Z, unit = best_of(5, partial(tree, X))
-    seconds = best_of(5, partial(tree, X, metric="spearman"))[1]
-    report("spearman, unchecked", seconds, unit, "correlation", 1.2)
+    for ties in "scipy", "any":
+        seconds = best_of(5, partial(tree, X, metric="spearman", ties=ties))[1]
+        report(f"spearman, ties={ties}, unchecked", seconds, unit, "correlation", 1.2)
     for name, column in ("pandas", pd.Series(list(X))), ("polars", pl.Series(X.tolist())):
         found, seconds = best_of(5, partial(tree, column))
         np.testing.assert_array_equal(found, Z)

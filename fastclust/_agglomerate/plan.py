@@ -74,6 +74,8 @@ def plan(
         return (Step("matrix", "merges must come in order, and there are no centres", True),)
     if takes_any_ties(source.n, ties):
         return (first,)
+    if source.discrete and first.engine != "spanning":
+        return (Step("matrix", "the distances are sure to tie", True),)
     steps = [first._replace(scipy_ties=True)]
     if first.engine == "geometric" and method.reducible:
         steps.append(Step("chain", "it takes SciPy's steps through repeated rows", True))

@@ -35,6 +35,7 @@ class Source(ABC):
     exponent: int
     features = 0  # how many values go into computing one distance; 0 if they are stored
     geometry: Geometry | None = None
+    discrete = False  # whether the distances take so few values that some are sure to tie
     dear_pairs = False  # whether one distance costs tens of times more alone than in a block
     absent: float | None = None  # the distance of all pairs but a few, if there is one
 

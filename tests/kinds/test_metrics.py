@@ -167,3 +167,12 @@ def test_vectors_that_are_short_or_missing(series):
     for last, count in ([1.0], 1), (None, "no"):
         with pytest.raises(ValueError, match=f"row 2 has {count} values, and row 0 has 2"):
             fastclust.linkage(series([[1.0, 2.0], [3.0, 4.0], last]))
+
+
+@pytest.mark.parametrize(("ties", "engine"), [("scipy", "matrix"), ("any", "geometric")])
+def test_ranks_make_no_attempt_that_their_ties_would_end(ties, engine):
+    X = make("gaussian", 2100, 60)
+    with traced() as trace:
+        Z = fastclust.linkage(X, "average", "spearman", ties=ties)
+    assert trace.ran == [engine]
+    reference.check_linkage(Z, fastclust.pdist(X, "spearman"), "average", atol=1e-14)

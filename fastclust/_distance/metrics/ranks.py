@@ -42,7 +42,11 @@ def _spearman(rows: Floats, extent: Extent, power: int) -> Points:
     ranks = np.empty(rows.shape)
     for a, b in spans(len(rows), SLICE // 64 // rows.shape[1]):
         _rank_rows(rows[a:b], rows[a:b].argsort(axis=1), ranks[a:b])
-    return angular(centre=True)(read_only(ranks), extent, power)
+    points = angular(centre=True)(read_only(ranks), extent, power)
+    # Rows without ties are equally long, and their distances spread over about d ** 2.5 / 6 values.
+    lengths = points.rows[:, -1]
+    points.discrete = 6 * np.count_nonzero(lengths == lengths.max()) ** 2 > rows.shape[1] ** 2.5
+    return points
 
 
 @row_wise
