@@ -74,10 +74,10 @@ _READING = [
     _value("--na", "TEXT", "One more marker of a missing value, such as -99.", multiple=True),
     click.option(
         "--keep",
-        type=click.Choice(["totals", "codes", "classes", "positions"]),
+        type=click.Choice(["totals", "codes", "classes", "positions", "spellings"]),
         multiple=True,
-        help="Take as data what looks like a totals row, a code such as -99, or a column of "
-        "class codes or of positions.",
+        help="Take as data what looks like a totals row, a code such as -99, two spellings of one "
+        "category, or a column of class codes or of positions.",
     ),
     _flag("--observations", "The table only looks like a matrix or a list of pairs."),
     _value("--sheet", "NAME", "The sheet of a workbook."),

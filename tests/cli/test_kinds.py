@@ -90,3 +90,14 @@ def test_a_column_of_vectors(run, fail, folder, kind):
     Z = tree(run, folder, "x.parquet --no-scale --columns vector")[0]
     np.testing.assert_allclose(Z, fastclust.ward(X))
     assert "1 column: stars" in run("cluster x.parquet --exclude vector").stderr
+
+
+@pytest.mark.parametrize("other", ["Né", "né.", "ne\u0301"])
+def test_categories_that_may_be_one_are_named(run, fail, folder, other):
+    places = ["né", "sud", "né", other, "sud", "sud"]
+    frame = named(np.arange(6.0)[:, None] ** 1.5).assign(place=places)
+    frame.to_csv(folder / "x.csv")
+    line = "x.csv --metric gower --method average"
+    assert f'both "né" and "{other}"' in fail(f"cluster {line}")
+    Z = tree(run, folder, f"{line} --keep spellings")[0]
+    np.testing.assert_allclose(Z, fastclust.linkage(frame, "average", "gower"))

@@ -147,9 +147,7 @@ def load_table(
     if "codes" not in how.keep:
         suspects.refuse_codes(numbers)
     coded = [
-        as_category(c, how.na, sheet.grid.levels.get(c.name))
-        if c.name in categories
-        else (c, _NUMBER)
+        as_category(c, how, sheet.grid.levels.get(c.name)) if c.name in categories else (c, _NUMBER)
         for c in columns
     ]
     values = np.column_stack([column.values for column, _ in coded])
