@@ -98,6 +98,8 @@ def graphs():
             tree = partial(fastclust.linkage, method=method, metric="precomputed", absent=1)
             unit, seconds = best_of(2, partial(tree, small))[1], best_of(1, partial(tree, G))[1]
             report(f"{G.nnz:,} pairs, {kind}, {method}, unchecked", seconds, unit, "a tenth", 15)
+            if seconds > 20:
+                print("  MISS 20 s")
     call = "fastclust.linkage(X, 'average', 'precomputed', absent=1)"
     peak("10,000,000 random pairs", "graph('random', {n})", call, (10**6, 3))
 

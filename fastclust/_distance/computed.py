@@ -15,6 +15,7 @@ from .stored import Stored
 
 class Computed(Source):
     incomplete = False  # whether rows have gaps, which each pair leaves out
+    advice = ""  # what else to say if two rows have too little in common
 
     @abstractmethod
     def fill(self, top: int, left: int, right: int, out: Floats, start: Ints, upper: bool) -> None:

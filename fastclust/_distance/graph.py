@@ -104,6 +104,8 @@ def stored_distances(matrix: Any, absent: Any, name: str) -> tuple[Ints, Ints, F
             "0. Build the distances as a coo or csr matrix."
         )
     row, column, value = entries_of(matrix, name)
+    if matrix.dtype == np.float32 and absent < 1e38:  # which rounded a stored `absent`
+        value = np.where(value == np.float32(absent), float(absent), value)
     if len(value) and value[at := value.argmax()] > absent:
         template = "The stored distance between rows {} and {} is {}, which is more than absent={}."
         raise DataError(template, Row(row[at]), Row(column[at]), value[at], absent)

@@ -118,7 +118,9 @@ def _check_strip(points: Computed, rows: Span) -> None:
     for i, j in np.argwhere(~((values >= 0) & (values < math.inf)))[:1]:
         pair = min(rows[0] + i, j), max(rows[0] + i, j)
         undefined = points.incomplete and np.isnan(values[i, j])
-        raise too_little_in_common(*pair) if undefined else bad_distance(*pair, values[i, j])
+        raise (
+            too_little_in_common(points, *pair) if undefined else bad_distance(*pair, values[i, j])
+        )
 
 
 def as_source(y: Any, metric: Any, job: Job) -> Source:

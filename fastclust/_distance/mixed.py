@@ -1,7 +1,8 @@
 """Tables whose columns are of different kinds, as numbers that Gower's distance can take."""
 
+import datetime
 import re
-from numbers import Real
+from numbers import Number
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from .._runtime.results import names_of
 
 _NUMBERS = re.compile(r"u?int|float|double|decimal", re.IGNORECASE)
 _TIMES = re.compile(r"date|time|duration|period|interval", re.IGNORECASE)
+_CONVERT = "Column {} has the type {}. Convert it to a number, or leave it out."
 
 
 class Coding(NamedTuple):
@@ -21,9 +23,19 @@ class Coding(NamedTuple):
     levels: tuple[Any, ...] = ()  # each stands for its place here
 
 
+def _as_categorical(column: Any) -> Any:
+    """A pandas column that Arrow backs shows its levels, and their order, only once converted."""
+    is_dictionary = str(column.dtype).startswith("dictionary")
+    return column.array.__arrow_array__().to_pandas() if is_dictionary else column
+
+
 def _columns(table: Any) -> list[Any]:
-    if hasattr(table, "iloc"):
-        return [table.iloc[:, j] for j in range(table.shape[1])]
+    if hasattr(table, "column_names"):  # an Arrow table
+        table = table.to_pandas()
+    if hasattr(table, "recordmask"):
+        table = np.where(np.ma.getmaskarray(table), np.array(None), table.data.astype(object))
+    if hasattr(table, "iloc") and table.ndim == 2:
+        return [_as_categorical(table.iloc[:, j]) for j in range(table.shape[1])]
     if hasattr(table, "get_columns"):
         return table.get_columns()
     # A list that mixes text with numbers would otherwise become all text.
@@ -42,7 +54,9 @@ def _values(column: Any) -> list[Any]:
     if hasattr(column, "iloc"):
         return column.to_numpy(object, na_value=None).tolist()
     values = column.tolist() if isinstance(column, np.ndarray) else column.to_list()
-    return [None if value != value else value for value in values]
+    return [
+        None if type(value).__name__ == "NAType" or value != value else value for value in values
+    ]
 
 
 def _coding_of(column: Any, j: int) -> Coding:
@@ -50,8 +64,7 @@ def _coding_of(column: Any, j: int) -> Coding:
     if _is_numeric(column):
         return Coding("number")
     if _TIMES.match(str(kind)):
-        template = "Column {} has the type {}. Convert it to a number, or leave it out."
-        raise DataError(template, Column(j), kind)
+        raise DataError(_CONVERT, Column(j), kind)
     if getattr(kind, "ordered", False) or str(kind).startswith("Enum"):
         return Coding("ordered", tuple(kind.categories))
     try:
@@ -61,9 +74,12 @@ def _coding_of(column: Any, j: int) -> Coding:
             "Column {} holds lists or the like, not single values.", Column(j)
         ) from None
     if not str(kind).lower().startswith("categor"):
+        for level in levels:
+            if isinstance(level, datetime.date | datetime.time | datetime.timedelta):
+                raise DataError(_CONVERT, Column(j), type(level).__name__)
         if all(isinstance(level, bool | np.bool_) for level in levels):
             return Coding("boolean")
-        numbers = [isinstance(level, Real) for level in levels]
+        numbers = [isinstance(level, Number) for level in levels]
         if all(numbers):
             return Coding("number")
         if any(numbers):

@@ -19,6 +19,7 @@ from .metrics import (
     values_for,
     with_estimates,
 )
+from .metrics.places import longitude_first
 from .metrics.record import Values
 from .mixed import Coding, encode
 
@@ -30,6 +31,13 @@ def named_like(X: Any, params: Any) -> Any:
     return {key: in_order_of(names_of(X)[1], value, key) for key, value in params.items()}
 
 
+def require_place_order(X: Any, metric: Any) -> None:
+    if values_for(metric) is Values.PLACES and longitude_first(names := names_of(X)[1]):
+        raise ValueError(
+            f"haversine takes latitude and then longitude, but the columns are {names}."
+        )
+
+
 def configure(metric: Any, X: Any, params: Any, missing: Any) -> Any:
     """The canonical metric with its arguments, for the table X."""
     if missing not in ("raise", "pairwise"):
@@ -39,6 +47,8 @@ def configure(metric: Any, X: Any, params: Any, missing: Any) -> Any:
     metric, pairwise = canonical(metric), missing == "pairwise"
     if callable(metric):  # it sees any gaps for itself
         return partial(metric, **params) if params else metric
+    if metric == "haversine":
+        require_place_order(X, metric)
     if not (params or pairwise):
         return metric
     if metric == "precomputed":
@@ -64,10 +74,10 @@ def as_observations(X: Any, metric: Any, name: str, in_place: bool = False) -> t
             given = "A function as the metric" if callable(metric) else 'missing="pairwise"'
             raise ValueError(f"{given} does not go with sparse rows, whose absent values are 0.")
         return as_sparse_rows(X, name), metric
+    X = unpack_vectors(X, name)
     if values_for(metric) is Values.MIXED and configured(metric).codings is None:
         rows, codings = encode(X)
         return rows, for_mixed(rows, codings, configured(metric))
-    X = unpack_vectors(X, name)
     if in_place and type(X) in (np.ndarray, np.memmap) and X.dtype.char in "ef":
         return np.asarray(X), metric
     gaps = isinstance(metric, Configured) and metric.pairwise

@@ -83,7 +83,7 @@ def pdist(
     if points.incomplete and points.may_fail() and np.isnan(out.min()):
         cell, start = int(np.isnan(out).argmax()), condensed_starts(n)
         i = int((start + np.arange(1, n + 1)).searchsorted(cell, side="right")) - 1
-        raise too_little_in_common(i, cell - start[i])
+        raise too_little_in_common(points, i, cell - start[i])
     restore(out, points.exponent)
     return out
 

@@ -7,7 +7,7 @@ import numpy as np
 from .._distance.graph import Graph, stored_distances
 from .._distance.mixed import encode
 from .._distance.observations import as_observations
-from .._runtime.arrays import as_floats, require_finite, require_table
+from .._runtime.arrays import as_floats, require_finite, require_table, unpack_vectors
 from .._runtime.sparse import SparseRows, is_sparse
 from .rows import Rows
 
@@ -18,7 +18,7 @@ def as_new_rows(rows: Rows, X: Any) -> Any:
     elif rows.stored:
         new = as_floats(X, "X")
     elif codings := getattr(rows.metric, "codings", None):
-        new = encode(X, codings)[0]
+        new = encode(unpack_vectors(X, "X"), codings)[0]
     else:
         new = as_observations(X, rows.metric, "X")[0]
     require_table(new, "X", 0)

@@ -1,5 +1,7 @@
 """Cutting the tree for the `cluster` command, and saying what came of it."""
 
+import numpy as np
+
 from .._analysis import sampled
 from .._analysis.cautions import cluster_sizes, merges_tie
 from .._analysis.choose_k import ChosenK
@@ -59,6 +61,9 @@ def describe(
         f"Method {method}, {name} distances: "
         f"{count(len(sizes), 'cluster')} of size {listing(sizes, 20)}."
     )
+    if data.weights is not None:
+        totals = np.bincount(labels, data.weights)[1:]
+        say(f"Their weights add up to {listing([f'{total:g}' for total in totals], 20)}.")
     # Noise is drawn as a full table of measurements, in which every row counts the same.
     plain = isinstance(metric, str) and as_metric(metric).in_one_space and data.weights is None
     if plain and metric != "precomputed":

@@ -13,10 +13,12 @@ from .._agglomerate.weights import as_weights
 from .._analysis.varying import standardize_present
 from .._distance.lookalikes import ClusterWarning
 from .._distance.metrics import Configured, Values, as_metric, canonical
+from .._distance.metrics.places import longitude_first
 from .._distance.observations import configure, for_mixed
 from .._pca.components import pca
 from .._runtime.errors import DataError
 from .messages import count, say
+from .tables.columns import resolve
 from .tables.load import Data, load_table
 from .tables.reading import Reading
 
@@ -97,11 +99,24 @@ def require_full_table(how: Reading, metric: str, use: str) -> None:
         )
 
 
+def _latitude_first(data: Data, how: Reading) -> Data:
+    """By the headings, or else in the order of --columns."""
+    if len(names := data.variables) != 2:
+        return data
+    asked = resolve(how.columns, names, "--columns") if how.columns and not how.exclude else names
+    if longitude_first(names) or (asked != names and not longitude_first(asked)):
+        data = data._replace(values=data.values[:, ::-1].copy(), variables=names[::-1])
+    say("The latitude is {}, and the longitude {}.".format(*data.variables))
+    return data
+
+
 def read_unscaled(how: Reading, metric: str, weight: str | None = None) -> tuple[Data, bool]:
     """Read a table that suits the metric, and say what was done. Also returns whether to scale."""
     scale, mixed = wants_scaling(how, metric), as_metric(metric).values is Values.MIXED
     data = load_table(how, keep_constant=not scale, mixed=mixed, weight=weight)
     say(*data.notes, scaling_note(how, metric))
+    if as_metric(metric).values is Values.PLACES:
+        data = _latitude_first(data, how)
     _require_amounts(data, how, metric)
     return data, scale
 

@@ -19,8 +19,9 @@ from .._agglomerate.plan import Ties
 from .._agglomerate.rules import MethodName, as_method
 from .._agglomerate.weights import as_weights
 from .._distance.inputs import as_distances
-from .._distance.metrics import MetricParams, Missing, as_metric, takes_categories
-from .._distance.observations import named_like
+from .._distance.metrics import MetricParams, Missing, as_metric, takes_categories, values_for
+from .._distance.metrics.record import Values
+from .._distance.observations import named_like, require_place_order
 from .._runtime.arrays import Floats, as_count, require_quantities, unpack_vectors
 from .._runtime.labels import for_rows
 from .._runtime.results import row_names_of
@@ -28,7 +29,6 @@ from .._runtime.sparse import is_sparse
 from .._tree.tree import as_tree
 from ._trees import ALIASES, Distances, build, flat_labels
 
-_TAKE_GAPS = "gower", "nan_euclidean"
 _WEIGH_ROWS = "euclidean", "sqeuclidean", "cityblock", "minkowski", "cosine", "correlation"
 
 
@@ -85,8 +85,13 @@ class _Hierarchy(BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.metric == "precomputed"
-        tags.input_tags.allow_nan = self.missing == "pairwise" or self.metric in _TAKE_GAPS
+        tags.input_tags.allow_nan = (
+            self.missing == "pairwise" or self.metric == "nan_euclidean" or self._is_mixed()
+        )
         return tags
+
+    def _is_mixed(self) -> bool:
+        return isinstance(self.metric, str) and values_for(self.metric) is Values.MIXED
 
     def __sklearn_clone__(self) -> Self:
         # A client is a connection, which clones share and cannot copy.
@@ -113,6 +118,7 @@ class _Hierarchy(BaseEstimator):
         if self.metric == "precomputed":
             X = X if is_sparse(X) else as_distances(X)
         elif not takes_categories(self.metric):
+            require_place_order(X, self.metric)
             require_quantities(X := unpack_vectors(X, "X"), "X")
         gaps = self.__sklearn_tags__().input_tags.allow_nan
         return validate_data(self, X, ensure_all_finite="allow-nan" if gaps else True, **options)
@@ -235,7 +241,7 @@ class AgglomerativeClustering(ClusterMixin, _Hierarchy):
         params, names = named_like(X, self.metric_params), row_names_of(X)
         weights = None if sample_weight is None else for_rows(names, sample_weight, "sample_weight")
         # These reach the library as they are, since making them arrays would lose what they say.
-        if self.metric == "gower" or (self.metric == "precomputed" and is_sparse(X)):
+        if self._is_mixed() or (self.metric == "precomputed" and is_sparse(X)):
             return self._cluster(validate_data(self, X, skip_check_array=True), params, weights)
         return self._cluster(
             self._checked(X, accept_sparse="csr", ensure_min_samples=2), params, weights

@@ -6,7 +6,7 @@ duplicates or cancellation, and `WIDE` those that span many orders of magnitude.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -29,6 +29,7 @@ __all__ = [
     "make",
     "observations",
     "random_tree",
+    "sparse_distances",
     "trees",
 ]
 
@@ -173,6 +174,43 @@ def distances(
     measured = st.builds(condensed_distances, tables, st.just(metric or "euclidean"))
     unrelated = st.builds(_unrelated, st.sampled_from(kinds), st.integers(2, max_rows), _SEEDS)
     return measured if metric else measured | unrelated
+
+
+def _some_pairs(n: int, share: float, kind: str, seed: int) -> tuple[int, Any, Any, float]:
+    rng, pairs = np.random.default_rng(seed), np.column_stack(np.triu_indices(n, 1))
+    pairs = pairs[rng.random(len(pairs)) < share]
+    values, absent = {
+        "continuous": (rng.random(len(pairs)), 1.0),
+        "tied": (rng.integers(4, size=len(pairs)) * 1.0, 3.0),
+        "never": (rng.random(len(pairs)), 1e30),
+        "wide": (10 ** rng.uniform(-200, 0, len(pairs)), 1.0),
+    }[kind]
+    return n, rng.permuted(pairs, axis=1), values, absent
+
+
+def sparse_distances(max_rows: int = 50) -> st.SearchStrategy[tuple[int, Floats, Floats, float]]:
+    """Draw the distances of some pairs: none, a few, most or all, with ties or wide ranges.
+
+    Parameters
+    ----------
+    max_rows : int
+        The most items. The fewest is 2.
+
+    Returns
+    -------
+    SearchStrategy
+        Of the arguments of `filled_distances`: (n, pairs, distances, absent).
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> n, pairs, values, absent = find(sparse_distances(), lambda drawn: len(drawn[1]) == 1)
+    >>> pairs.shape, bool(values[0] <= absent)
+    ((1, 2), True)
+    """
+    shares = st.sampled_from([0, 0.05, 0.3, 0.9, 1])
+    kinds = st.sampled_from(["continuous", "tied", "never", "wide"])
+    return st.builds(_some_pairs, st.integers(2, max_rows), shares, kinds, _SEEDS)
 
 
 def random_tree(rng: np.random.Generator, n: int, heights: Heights = "any") -> Floats:

@@ -101,3 +101,28 @@ def test_categories_that_may_be_one_are_named(run, fail, folder, other):
     assert f'both "né" and "{other}"' in fail(f"cluster {line}")
     Z = tree(run, folder, f"{line} --keep spellings")[0]
     np.testing.assert_allclose(Z, fastclust.linkage(frame, "average", "gower"))
+
+
+@pytest.mark.parametrize(
+    ("names", "option"),
+    [("lon lat", ""), ("lon lat", "--columns lon,lat"), ("x y", "--columns y,x")],
+)
+def test_longitude_first(run, folder, names, option):
+    X = make("gaussian", 12, 2) / 3
+    named(X).set_axis(names.split(), axis=1).to_csv(folder / "x.csv")
+    Z = tree(run, folder, f"x.csv --metric haversine --method average {option}")[0]
+    np.testing.assert_allclose(Z, fastclust.linkage(X[:, ::-1], "average", "haversine"))
+
+
+def test_dates_are_no_categories(run, folder):
+    frame = named(make("gaussian", 12, 2))
+    frame.assign(when=pd.to_datetime(["2020-01-05", "2021-03-04"] * 6)).to_parquet(folder / "x.pq")
+    Z = tree(run, folder, "x.pq --metric gower --method average")[0]
+    np.testing.assert_allclose(Z, fastclust.linkage(frame, "average", "gower"))
+
+
+def test_a_missing_vector_is_a_row_of_gaps(run, folder):
+    X = make("gaussian", 12, 3)
+    pd.DataFrame({"vector": [*X[:5], None, *X[5:]]}).to_parquet(folder / "x.pq")
+    Z = tree(run, folder, "x.pq --missing drop --no-scale")[0]
+    np.testing.assert_allclose(Z, fastclust.ward(X))

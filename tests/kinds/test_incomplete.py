@@ -170,3 +170,13 @@ def test_without_gaps_nothing_changes():
 def test_bad_input(X, options, message):
     with pytest.raises(ValueError, match=message):
         fastclust.linkage(X, **options)
+
+
+@pytest.mark.parametrize("metric", ["cosine", "correlation"])
+def test_a_huge_value_in_a_column_that_the_other_row_lacks(metric):
+    X = np.array([[1e170, 1, 2, 4], [np.nan, 4, 1, 3]])
+    expected = fastclust.pdist(X[:, 1:], metric)
+    np.testing.assert_allclose(fastclust.pdist(X, metric, missing="pairwise"), expected)
+    X[0, 0] = 1e300
+    with pytest.raises(ValueError, match="of a row's greatest"):
+        fastclust.linkage(X, "average", metric, missing="pairwise")

@@ -1,5 +1,8 @@
 """Gower's distance, haversine, Spearman, a metric's arguments, and columns of vectors."""
 
+import datetime
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -14,6 +17,7 @@ from sklearn.metrics.pairwise import haversine_distances
 
 import fastclust
 from fastclust import reference
+from fastclust.estimators import AgglomerativeClustering
 from fastclust.reference.strategies import make, observations
 from tests.engines import traced
 from tests.kinds.test_incomplete import R, with_gaps
@@ -176,3 +180,51 @@ def test_ranks_make_no_attempt_that_their_ties_would_end(ties, engine):
         Z = fastclust.linkage(X, "average", "spearman", ties=ties)
     assert trace.ran == [engine]
     reference.check_linkage(Z, fastclust.pdist(X, "spearman"), "average", atol=1e-14)
+
+
+def dictionary(levels, ordered):
+    return pa.table({"x": pa.DictionaryArray.from_arrays([0, 2, 1], levels, ordered=ordered)})
+
+
+@pytest.mark.parametrize(
+    ("table", "expected"),
+    [
+        (pd.DataFrame({"x": map(Decimal, (1, 2, 101))}), [0.01, 1, 0.99]),
+        (dictionary(["lo", "mid", "hi"], True), [1, 0.5, 0.5]),
+        (
+            dictionary(["lo", "mid", "hi"], True).to_pandas(types_mapper=pd.ArrowDtype),
+            [1, 0.5, 0.5],
+        ),
+        (dictionary([1, 2, 100], False), [1, 1, 1]),
+        (dictionary([1, 2, 100], False).to_pandas(types_mapper=pd.ArrowDtype), [1, 1, 1]),
+        (np.ma.masked_equal([[1.0, 2], [-99, 3], [2, 5]], -99), [1 / 3, 1, 2 / 3]),
+        ([[1, "a"], [pd.NA, "b"], [3, "a"]], [1, 0.5, 1]),
+        (pd.Series([[0, 0], [1, 2], [2, 2]]), [0.75, 1, 0.25]),
+    ],
+)
+def test_gower_sees_what_a_column_is(table, expected):
+    np.testing.assert_allclose(fastclust.pdist(table, "gower"), expected)
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        (pd.DataFrame({"x": [datetime.date(2020, 1, day) for day in (1, 2)]}), "type date"),
+        (pd.Series([1.0, 2.0]), "rows and columns"),
+        ([[False], [False], [True]], "both rows are false"),
+        ([[np.inf], [1.0]], "finite"),
+    ],
+)
+def test_what_gower_cannot_measure(table, cause):
+    with pytest.raises(ValueError, match=cause):
+        fastclust.pdist(table, "gower")
+
+
+@pytest.mark.parametrize("names", [["lon", "lat"], ["decimalLongitude", "y"], ["x", "start_lat"]])
+def test_longitude_before_latitude(names):
+    frame = pd.DataFrame(make("gaussian", 5, 2) / 9, columns=names)
+    model = AgglomerativeClustering(metric="haversine", linkage="single")
+    for call in model.fit, lambda X: fastclust.linkage(X, metric="haversine"):
+        with pytest.raises(ValueError, match="latitude and then longitude"):
+            call(frame)
+        call(frame[names[::-1]])

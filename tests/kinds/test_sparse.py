@@ -14,7 +14,7 @@ from scipy.spatial.distance import pdist, squareform
 import fastclust
 from fastclust import reference
 from fastclust._agglomerate.graph import rounds
-from fastclust.reference.strategies import make
+from fastclust.reference.strategies import make, sparse_distances
 from tests.engines import traced
 from tests.naive import assert_same_tree
 from tests.strategies import SAME_ROUNDING
@@ -143,26 +143,12 @@ def test_sparse_rows_must_be_finite_and_distances_get_a_warning():
         fastclust.linkage(sparse.csr_array(np.eye(4, k=1)), metric="jaccard")
 
 
-@st.composite
-def graphs(draw):
-    n, rng = draw(st.integers(2, 50)), np.random.default_rng(draw(st.integers(0, 999)))
-    pairs = np.column_stack(np.triu_indices(n, 1))
-    pairs = pairs[rng.random(len(pairs)) < draw(st.sampled_from([0, 0.05, 0.3, 0.9, 1]))]
-    values, absent = {
-        "continuous": (rng.random(len(pairs)), 1.0),
-        "tied": (rng.integers(4, size=len(pairs)) * 1.0, 3.0),
-        "never": (rng.random(len(pairs)), 1e30),
-        "wide": (10 ** rng.uniform(-200, 0, len(pairs)), 1.0),
-    }[draw(st.sampled_from(["continuous", "tied", "never", "wide"]))]
-    return n, rng.permuted(pairs, axis=1), values, absent
-
-
 def matrix_of(n, pairs, values):
     return sparse.coo_array((values, tuple(np.reshape(pairs, (-1, 2)).T)), (n, n))
 
 
 @pytest.mark.parametrize("method", ["single", "complete", "average", "weighted"])
-@given(graph=graphs(), weighted=st.booleans(), fair_share=st.sampled_from([0.03, 0.3, 1]))
+@given(graph=sparse_distances(), weighted=st.booleans(), fair_share=st.sampled_from([0.03, 0.3, 1]))
 def test_sparse_distances(method, graph, weighted, fair_share):
     n, pairs, values, absent = graph
     weights = {"sample_weight": np.arange(n) % 3 + 1 if weighted else None}
@@ -242,3 +228,8 @@ def test_formats_that_pad_with_zeros_and_oblongs_are_refused():
     for matrix, message in (G.tobsr(), "padded"), (G.todia(), "padded"), (G[:2], "square"):
         with pytest.raises(ValueError, match=message):
             fastclust.linkage(matrix, "average", "precomputed", absent=3)
+
+
+def test_a_float32_copy_of_absent_is_absent():
+    G = sparse.coo_array((np.float32([0.25, 0.3]), ([0, 1], [1, 2])), (3, 3))
+    assert fastclust.linkage(G, "single", "precomputed", absent=0.3)[:, 2].tolist() == [0.25, 0.3]

@@ -83,6 +83,8 @@ def angular(centre: bool) -> Callable[..., Points]:
 # Rows with gaps come as three tables side by side: each value to these powers, and 0 for a gap, all
 # times the root of its weight. So any sum over the columns that two rows share is a dot product.
 _ONE, _VALUE, _SQUARE = range(3)
+# A row's greatest value is scaled to the first. Below the second, a square could lose digits.
+_TOP, _TINY = 450, 2.0**-460
 
 
 @subroutine
@@ -97,7 +99,8 @@ def _shared(points: PointsView, tile: Tile, of_x: int, of_y: int) -> Vec:
 
 @helper
 def _from_products(xy: Vec, xx: Vec, yy: Vec) -> Vec:
-    return 1.0 - maximum(-1.0, minimum(1.0, xy / (sqrt(xx) * sqrt(yy))))
+    value = 1.0 - maximum(-1.0, minimum(1.0, xy / (sqrt(xx) * sqrt(yy))))
+    return where(minimum(xx, yy) > 2.0**-970, value, math.nan)
 
 
 @formula()
@@ -140,17 +143,23 @@ def _angular_with_gaps(centre: bool) -> Callable[..., Points]:
     def make(rows: Floats, w: Any = None) -> Points:
         total_weight(w, rows)
         holes = np.isnan(rows)
-        values = rescale_each(np.where(holes, 0.0, rows), axis=1)
+        values = np.where(holes, 0.0, rows)
+        values = np.ldexp(values, _TOP - np.frexp(np.abs(values).max(axis=1, keepdims=True))[1])
         if centre:  # by its middle value, which leaves equal values equal
             middle = np.count_nonzero(~holes, axis=1, keepdims=True) // 2
             values = values - np.take_along_axis(
                 np.sort(np.where(holes, np.inf, values)), middle, 1
             )
-        useful = beside_commonest(rows) if centre else np.count_nonzero(values, axis=1)
+        tiny = ~holes & (np.abs(values) < _TINY)
+        counted = np.where(holes, np.nan, values * ~tiny)
+        useful = beside_commonest(counted) if centre else np.count_nonzero(~holes & ~tiny, axis=1)
         ones = ~holes * (1.0 if w is None else np.sqrt(w / w.max()))
         powers = np.hstack((ones, ones * values, ones * values * values))
         kind = SharedCorrelation if centre else SharedCosine
-        return Points(kind, powers, gaps=judge_gaps(holes, useful, w))
+        points = Points(kind, powers, gaps=judge_gaps(holes, useful, w))
+        if values[tiny].any():
+            points.advice = " Values under 1e-270 of a row's greatest count as 0."
+        return points
 
     return make
 

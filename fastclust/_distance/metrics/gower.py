@@ -46,7 +46,8 @@ def Gower(points: PointsView, tile: Tile) -> Vec:
 
 def half_ranges(rows: Floats) -> Floats:
     """Halved, so that they cannot overflow. A column with no values has 0."""
-    return np.nan_to_num(0.5 * np.fmax.reduce(rows) - 0.5 * np.fmin.reduce(rows))
+    with np.errstate(invalid="ignore"):  # an infinity is refused later
+        return np.nan_to_num(0.5 * np.fmax.reduce(rows) - 0.5 * np.fmin.reduce(rows), posinf=0)
 
 
 def _with_gaps(rows: Floats, w: Any = None, ranges: Any = None, asymmetric: Any = None) -> Points:
@@ -64,7 +65,13 @@ def _with_gaps(rows: Floats, w: Any = None, ranges: Any = None, asymmetric: Any 
     useful = np.count_nonzero(~holes & ~(zeros & (rows == 0)), axis=1)
     certain = ((omits == _NOTHING) & (weights > 0)).any()
     gaps = judge_gaps(holes, useful, w)
-    return points.without(holes, gaps._replace(harmless=gaps.harmless or certain))
+    points = points.without(holes, gaps._replace(harmless=gaps.harmless or certain))
+    if zeros.any():
+        points.advice = (
+            " A boolean column does not count where both rows are false. To count that as a match, "
+            "make the column a category, or pass gower's `asymmetric`."
+        )
+    return points
 
 
 def _gower(

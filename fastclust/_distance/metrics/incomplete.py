@@ -12,12 +12,11 @@ from ..scale import extent_of
 from .record import Metric
 
 
-def too_little_in_common(i: int, j: int) -> DataError:
+def too_little_in_common(points: Computed, i: int, j: int) -> DataError:
     return DataError(
         "Rows {} and {} have too little in common: their distance is undefined on the columns "
-        "that both have. Drop one of them, or fill in some of their gaps.",
-        Row(i),
-        Row(j),
+        "that both have. Drop one of them, or fill in some of their gaps.{}",
+        *(Row(i), Row(j), points.advice),
     )
 
 

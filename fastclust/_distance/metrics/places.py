@@ -1,6 +1,8 @@
 """The angle between two places on a sphere, by the haversine formula."""
 
 import math
+import re
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +15,15 @@ from ..scale import Extent
 from ..tile import Tile, operands
 from ..views import PointsView
 from .record import Metric, Values, formula
+
+
+def longitude_first(names: Any) -> bool:
+    """Whether the names of two columns say so."""
+    if names is None or len(names) != 2:
+        return False
+    first, second = (re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).lower() for name in names)
+    east = re.search(r"(?<![a-z])(lon|long|lng|longitude)(?![a-z])", first)
+    return bool(east or re.search(r"(?<![a-z])lat(itude)?(?![a-z])", second))
 
 
 def _on_globe(rows: Floats) -> Floats:
@@ -41,7 +52,8 @@ def _haversine(rows: Floats, extent: Extent, power: int) -> Points:
         if abs(rows[row, column]) > limit * (1 + 1e-6):  # float32 rounds a pole upwards
             raise DataError(
                 "Row {} has the {} {:g}, which is not in radians. haversine takes latitude and "
-                "then longitude, in radians, so multiply degrees by pi / 180.",
+                "then longitude, in radians, so check their order, and "
+                "multiply degrees by pi / 180.",
                 *(Row(row), name, rows[row, column]),
             )
     return Points(Haversine, np.column_stack((rows, np.abs(np.cos(rows[:, 0])))))

@@ -78,11 +78,12 @@ def _spread(name: str, column: Any) -> list[tuple[str, Any]]:
     is_list = pa.types.is_nested(column.type)
     if not (is_list and (pa.types.is_floating(inner) or pa.types.is_integer(inner))):
         return []
-    lengths = pc.unique(pc.list_value_length(column)).to_pylist()
+    lengths = pc.unique(pc.list_value_length(column).drop_null()).to_pylist()
     if len(lengths) != 1 or not lengths[0]:
         return []
-    table = (
-        pc.list_flatten(column).cast(pa.float64(), safe=False).to_numpy().reshape(len(column), -1)
+    table, flat = np.full((len(column), lengths[0]), np.nan), pc.list_flatten(column)
+    table[column.is_valid().to_numpy()] = (
+        flat.cast(pa.float64(), safe=False).to_numpy().reshape(-1, lengths[0])
     )
     return [(f"{name}[{j}]", pa.chunked_array([values])) for j, values in enumerate(table.T.copy())]
 

@@ -11,7 +11,7 @@ from . import suspects
 from .columns import can_name_rows, is_identifier, parts_of, refuse_rising, resolve, row_names
 from .distances import load_distances, refuse_pairwise
 from .headings import Positions, is_class
-from .mixed import as_category
+from .mixed import as_category, holds_dates
 from .numbers import Column
 from .reading import Reading
 from .sheet import Data, Sheet, heading, is_empty, read_sheet
@@ -81,10 +81,12 @@ def _categories(sheet: Sheet, reasons: dict[str, str], label: Column | None) -> 
         for c in sheet.columns
         if c is not label
         and (c.is_text or c.name in sheet.categories or reasons.get(c.name) == _CLASS)
-        # Text that differs in most rows is a name or a remark.
+        # Text that differs in most rows is a name or a remark, and dates are no categories.
         and (
             c.name not in reasons
-            or (reasons[c.name] in _NOT_QUANTITIES and not can_name_rows(c, 0.9))
+            or (
+                reasons[c.name] in _NOT_QUANTITIES and not (can_name_rows(c, 0.9) or holds_dates(c))
+            )
         )
     }
 
@@ -199,7 +201,8 @@ def _fill_or_drop(data: Data, policy: str | None) -> Data:
         raise ValueError(
             f"{count(holes.sum(), 'missing value')}: {_places(data, holes)}. Pass --missing median "
             f"to fill in, --missing drop to lose {lacking.sum():,} of {len(holes):,} rows, or "
-            "--missing pairwise to compare each two rows on the columns that both have."
+            "where no PCA is needed, --missing pairwise to compare each two rows on the columns "
+            "that both have."
         )
     if policy == "pairwise":
         data.notes.append(

@@ -12,6 +12,12 @@ from .numbers import MARKERS, Column
 from .reading import Reading
 
 
+def holds_dates(column: Column) -> bool:
+    cells = column.cells.cast(pa.string()).fill_null("")
+    dated = flags(pc.match_substring_regex(cells, r"^(\d{1,4}([-/.]\d{1,2}[-/.]|:)\d{2,4})"))
+    return bool(2 * dated.sum() > np.count_nonzero(flags(pc.not_equal(cells, ""))))
+
+
 def _refuse_respellings(name: str, levels: list[str]) -> None:
     """Whether "north" is "North" cannot be guessed, since the genotype "aa" is not "Aa"."""
     first: dict[str, str] = {}
