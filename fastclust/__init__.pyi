@@ -13,6 +13,7 @@ from ._agglomerate.shorthands import median as median
 from ._agglomerate.shorthands import single as single
 from ._agglomerate.shorthands import ward as ward
 from ._agglomerate.shorthands import weighted as weighted
+from ._analysis.bootstrap.support import bootstrap as bootstrap
 from ._analysis.choose_k import choose_k as choose_k
 from ._analysis.silhouette import silhouette as silhouette
 from ._analysis.studies import compare_linkages as compare_linkages
@@ -20,6 +21,7 @@ from ._analysis.studies import pca_effect as pca_effect
 from ._compare.concordance import goodman_kruskal_gamma as goodman_kruskal_gamma
 from ._compare.correlation import bakers_gamma as bakers_gamma
 from ._compare.correlation import tree_correlation as tree_correlation
+from ._compare.groups import compare_groups as compare_groups
 from ._compare.partitions import adjusted_rand as adjusted_rand
 from ._compare.partitions import bk_curve as bk_curve
 from ._compare.partitions import fowlkes_mallows as fowlkes_mallows
@@ -32,12 +34,14 @@ from ._distance.lookalikes import ClusterWarning as ClusterWarning
 from ._distance.pdist import pdist as pdist
 from ._distance.squareform import squareform as squareform
 from ._flat.cluster import cluster as cluster
+from ._flat.dynamic.cut import dynamic_cut as dynamic_cut
 from ._flat.fclusterdata import fclusterdata as fclusterdata
 from ._kmeans import kmeans as kmeans
 from ._patch import patch_scipy as patch_scipy
 from ._pca.columns import mahalanobis_outliers as mahalanobis_outliers
 from ._pca.columns import standardize as standardize
 from ._pca.components import pca as pca
+from ._pca.coordinates import pcoa as pcoa
 from ._tree.coefficients import agglomerative_coefficient as agglomerative_coefficient
 from ._tree.coefficients import divisive_coefficient as divisive_coefficient
 from ._tree.convert import from_mlab_linkage as from_mlab_linkage

@@ -223,3 +223,11 @@ def test_pca_effect(case):
         close(effect.bakers_gamma, r["bakers_gamma"]["merge_order"])
         close(effect.goodman_kruskal_gamma, r["goodman_kruskal"]["gamma"])
         close(effect.fowlkes_mallows, r["fowlkes_mallows"]["3"]["index"])
+
+
+def test_dynamic_cut(case):
+    Z = fc.linkage(case.x, "average")
+    for expected in case.R["dynamic_cut"]:
+        options = {"min_size": expected["min_cluster_size"], "deep_split": expected["deep_split"]}
+        labels = fc.dynamic_cut(Z, case.x, pam=expected["pam_stage"], **options)
+        assert labels.tolist() == expected["labels"], expected

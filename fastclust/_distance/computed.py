@@ -1,7 +1,6 @@
 """What all sources share that compute their distances as they are needed."""
 
 from abc import abstractmethod
-from collections.abc import Callable
 from typing import Self
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from .._runtime.arrays import Floats, Ints, read_only
 from .._runtime.job import SLICE, Job, Span, spans
 from .._runtime.memory import require_memory
-from .source import Source, condensed_starts
+from .source import Rectangle, Source, condensed_starts
 from .stored import Stored
 
 
@@ -35,8 +34,8 @@ class Computed(Source):
         data = np.empty(size)
         start = np.arange(-left, size - left, width)
         self.fill(rows[0], left, right, data, start, upper)
-        if not upper and right >= rows[1]:  # a formula may not give the diagonal as 0
-            data[rows[0] :: width + 1] = 0.0
+        if not upper and left <= rows[0] and right >= rows[1]:
+            data[rows[0] - left :: width + 1] = 0.0  # a formula may not give the diagonal as 0
         return data, start
 
     def block(self, items: Ints, columns: Span) -> tuple[Floats, Ints]:
@@ -53,9 +52,13 @@ class Computed(Source):
     def whole_rows(self, rows: Span) -> Floats:
         return self._compute(rows, (0, self.n), upper=False)[0].reshape(-1, self.n)
 
-    def rectangle(self, order: Ints) -> Callable[[Span, int], Floats]:
+    def rectangle(self, order: Ints) -> Rectangle:
         source = self.renumber(order)[0]
-        return lambda rows, end: source._compute(rows, (0, end), upper=False)[0].reshape(-1, end)
+
+        def compute(rows: Span, end: int, first: int = 0) -> Floats:
+            return source._compute(rows, (first, end), upper=False)[0].reshape(-1, end - first)
+
+        return compute
 
     def condense(self, job: Job, out: Floats | None = None) -> Floats:
         """All distances, in condensed form and still scaled."""

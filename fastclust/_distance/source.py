@@ -3,7 +3,7 @@
 import enum
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from typing import Protocol
 
 import numpy as np
 
@@ -26,6 +26,11 @@ def condensed_starts(n: int) -> Ints:
     start = np.arange(n - 1, -1, -1)
     start[0] = -1
     return np.add.accumulate(start, out=start)
+
+
+class Rectangle(Protocol):
+    def __call__(self, rows: Span, end: int, first: int = 0, /) -> Floats:
+        """The distances of these rows to the columns first..end, with 0 for an item's own."""
 
 
 class Source(ABC):
@@ -82,8 +87,8 @@ class Source(ABC):
         """These rows of the square matrix."""
 
     @abstractmethod
-    def rectangle(self, order: Ints) -> Callable[[Span, int], Floats]:
-        """A function that gives some rows, up to a column, of the matrix of items in this order."""
+    def rectangle(self, order: Ints) -> Rectangle:
+        """A function that gives parts of the matrix of the items in this order."""
 
     @abstractmethod
     def stored(self, job: Job) -> Source:

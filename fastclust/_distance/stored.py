@@ -1,13 +1,11 @@
 """Distances in memory."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from .._runtime.arrays import Floats, Ints
 from .._runtime.jit import kernel
 from .._runtime.job import Job, Span, spans
-from .source import Source
+from .source import Rectangle, Source
 from .views import StoredView
 
 
@@ -48,10 +46,11 @@ class Stored(Source):
         _gather(self.view, rows[0], out)
         return out
 
-    def rectangle(self, order: Ints) -> Callable[[Span, int], Floats]:
-        def gather(rows: Span, end: int) -> Floats:
-            i, j = order[rows[0] : rows[1], None], order[:end]
-            return self.view.data[self.view.start[np.minimum(i, j)] + np.maximum(i, j)]
+    def rectangle(self, order: Ints) -> Rectangle:
+        def gather(rows: Span, end: int, first: int = 0) -> Floats:
+            i, j = order[rows[0] : rows[1], None], order[first:end]
+            values = self.view.data[self.view.start[np.minimum(i, j)] + np.maximum(i, j)]
+            return np.where(i == j, 0.0, values).astype(np.float64, copy=False)
 
         return gather
 

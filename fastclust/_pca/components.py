@@ -21,7 +21,7 @@ from .._runtime.labels import with_columns
 from .._runtime.memory import require_memory
 from .._runtime.results import Names, PandasFrame, Result, Table, names_of
 from .columns import column_deviations, column_means, row_blocks
-from .decompose import orthonormal, singular_axes
+from .decompose import orthonormal, singular_axes, with_positive_lead
 
 Rule = Literal["variance", "mean", "kaiser", "elbow"]
 RULES = get_args(Rule)
@@ -330,10 +330,7 @@ def pca(X: ArrayLike, *, scale: bool = False, n_components: int | None = None) -
         except OverflowError:
             unit = _unit(np.ptp(table, axis=0), table)
             singular, loadings = _decompose(table, center, np.full(p, unit), kept)
-    # The first loading that is largest but for rounding, so that noise cannot flip the sign.
-    size = np.abs(loadings)
-    leading = (size >= size.max(axis=0) * (1 - 1e-9)).argmax(axis=0)
-    loadings = loadings * np.sign(loadings[leading, np.arange(kept)])
+    loadings = with_positive_lead(loadings)
     sdev = singular * (unit / math.sqrt(n - 1))
     scores = _project(table, center, deviations, loadings)
     return PCA(sdev[:kept], loadings, scores, center, deviations, sdev, *names)

@@ -1,4 +1,4 @@
-"""Singular values and axes of a tall matrix, from the eigenvectors of its small Gram matrix."""
+"""The axes of a tall matrix, from its small Gram matrix; and a few of a large symmetric one."""
 
 from collections.abc import Callable, Iterator
 
@@ -55,3 +55,34 @@ def orthonormal(columns: Floats, sound: int) -> Floats:
         tail *= np.where(triangle.diagonal() < 0, -1.0, 1.0)
     columns[:, sound:] = tail
     return columns
+
+
+def with_positive_lead(columns: Floats) -> Floats:
+    """Each column with the sign that makes its largest value positive.
+
+    The first that is largest but for rounding counts, so that noise cannot flip the sign.
+    """
+    size = np.abs(columns)
+    leading = (size >= size.max(axis=0) * (1 - 1e-9)).argmax(axis=0)
+    return columns * np.sign(columns[leading, np.arange(columns.shape[1])])
+
+
+def leading_eigenpairs(
+    multiply: Callable[[Floats], Floats], n: int, k: int
+) -> tuple[Floats, Floats, float]:
+    """The k greatest eigenvalues of a symmetric matrix, their vectors, and roughly the least.
+
+    This is the block Lanczos method. A block that is wider than k finds repeated eigenvalues too.
+    """
+    basis = np.linalg.qr(np.random.default_rng(0).standard_normal((n, k + 6)))[0]
+    images = newest = multiply(basis)
+    while True:
+        values, turn = np.linalg.eigh(basis.T @ images)
+        ends = [*range(-1, -k - 1, -1), 0]
+        values, turn = values[ends], turn[:, ends]
+        vectors, size = basis @ turn, basis.shape[1]
+        residuals = np.linalg.norm(images @ turn - vectors * values, axis=0) / np.abs(values).max()
+        if size == n or (residuals[:k].max() < 1e-12 and residuals[k] < 1e-3):
+            return values[:k], vectors[:, :k], values[k]
+        basis = orthonormal(np.hstack((basis, newest[:, : n - size])), size)
+        images = np.hstack((images, newest := multiply(basis[:, size:])))

@@ -121,8 +121,38 @@ def _text(value: Any) -> str:
     return str(value)
 
 
-class Result:
-    """A result that has one main table. Subclasses are frozen dataclasses."""
+class Shown:
+    """A result that prints as a table. Subclasses are frozen dataclasses."""
+
+    def _shown(self) -> Table:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return repr(self._shown())
+
+    def _repr_html_(self) -> str:
+        return self._shown()._repr_html_()
+
+    def to_frame(self) -> PandasFrame:
+        """The main table as a pandas DataFrame. This needs pandas.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The table that this result prints, with no rows or columns left out.
+
+        Examples
+        --------
+        >>> import fastclust
+        >>> result = fastclust.kmeans([[0], [1], [10], [12]], 2, rng=0)
+        >>> result.to_frame()["size"].tolist()
+        [2, 2]
+        """
+        return self._shown().to_frame()
+
+
+class Result(Shown):
+    """A result that also gives that table."""
 
     def table(self) -> Table:
         """The table that this result prints.
@@ -141,25 +171,5 @@ class Result:
         """
         raise NotImplementedError
 
-    def __repr__(self) -> str:
-        return repr(self.table())
-
-    def _repr_html_(self) -> str:
-        return self.table()._repr_html_()
-
-    def to_frame(self) -> PandasFrame:
-        """The main table as a pandas DataFrame. This needs pandas.
-
-        Returns
-        -------
-        pandas.DataFrame
-            The table that this result prints, with no rows or columns left out.
-
-        Examples
-        --------
-        >>> import fastclust
-        >>> result = fastclust.kmeans([[0], [1], [10], [12]], 2, rng=0)
-        >>> result.to_frame()["size"].tolist()
-        [2, 2]
-        """
-        return self.table().to_frame()
+    def _shown(self) -> Table:
+        return self.table()

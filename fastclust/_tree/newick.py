@@ -6,12 +6,14 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .tree import as_tree, lay_out
+from .tree import as_support, as_tree, lay_out
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 
 
-def to_newick(Z: ArrayLike, labels: Iterable[object] | None = None) -> str:
+def to_newick(
+    Z: ArrayLike, labels: Iterable[object] | None = None, *, support: ArrayLike | None = None
+) -> str:
     """Write a tree in the Newick format, with the leaves in the order of `leaves_list`.
 
     A branch is as long as its parent's height minus its own, in full precision. So the path from
@@ -24,6 +26,9 @@ def to_newick(Z: ArrayLike, labels: Iterable[object] | None = None) -> str:
     labels : sequence, optional
         A name for each observation, written in quotes, with a space for any line break or other
         control character. By default, their numbers from 0.
+    support : array-like, shape (n - 1,), optional
+        A value from 0 to 1 for each row of Z, such as `bootstrap`'s `au`. It is written to three
+        decimals as the label of that node, where tree viewers look for it.
 
     Returns
     -------
@@ -50,7 +55,7 @@ def to_newick(Z: ArrayLike, labels: Iterable[object] | None = None) -> str:
     opening = np.bincount(layout.first[n:], minlength=n)[layout.first[:n]].tolist()
     commas = (layout.first[:n] > 0).tolist()
     starts = [f"{',' * comma}{'(' * k}{name}" for comma, k, name in zip(commas, opening, names)]
-    starts += ")" * (n - 1)
+    starts += ")" * (n - 1) if support is None else [f"){s:.3f}" for s in as_support(support, n)]
     nodes = (layout.first + tree.size).argsort(kind="stable")[:-1]
     parts = [f"{starts[v]}:{branch!r}" for v, branch in zip(nodes.tolist(), length[nodes].tolist())]
     return "".join(parts) + ");"

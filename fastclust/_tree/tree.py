@@ -101,6 +101,14 @@ def as_tree(Z: Any, name: str | None = "Z") -> Tree:
     return tree
 
 
+def as_support(support: Any, n: int) -> Floats:
+    """Check the support values for a tree of n leaves."""
+    values = as_floats(support, "support")
+    if values.shape != (n - 1,) or not ((values >= 0) & (values <= 1)).all():
+        raise ValueError(f"support must hold {n - 1} values from 0 to 1, one for each row of Z.")
+    return values
+
+
 def to_matrix(tree: Tree) -> Floats:
     return np.column_stack((tree.left, tree.right, tree.height, tree.size[tree.n :]))
 

@@ -329,3 +329,9 @@ def test_ctrl_c_stops_the_workers(client):
         fastclust.linkage(X, "ward", client=client)
     watcher.join()
     wait_until(lambda: on_workers(client, "executing_count") == 0)
+
+
+def test_the_bootstrap_is_the_same_on_a_cluster(client):
+    X = make("blobs", 40, 300)
+    local, sent = (fastclust.bootstrap(X, rng=1, n_boot=500, client=c) for c in (None, client))
+    np.testing.assert_array_equal(sent.counts, local.counts)

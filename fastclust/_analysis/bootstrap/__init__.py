@@ -1,0 +1,1 @@
+"""The multiscale bootstrap of a tree (Shimodaira 2004)."""

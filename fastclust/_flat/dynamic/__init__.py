@@ -1,0 +1,1 @@
+"""The dynamic hybrid cut (Langfelder, Zhang and Horvath 2008)."""
