@@ -42,7 +42,7 @@ TREES, LABELS = damaged(SOUND_TREES), damaged(st.permutations([1, 1, 2, 2, 3, 3]
 DISTANCES = damaged(TABLES.map(fastclust.pdist))
 ARGUMENTS = {
     **dict.fromkeys(["Z", "Z1", "Z2"], TREES),
-    **dict.fromkeys(["T", "T1", "T2", "a", "b", "labels"], LABELS),
+    **dict.fromkeys(["T", "T1", "T2", "a", "b", "labels", "groups"], LABELS),
     **dict.fromkeys(["t", "k", "i"], NUMBERS),
     "X": damaged(TABLES),
     "y": damaged(TABLES) | DISTANCES,
@@ -58,6 +58,8 @@ OPTIONS = {
     "monocrit": damaged(st.just(range(N - 1))),
     "no_plot": st.just(True),
     "n_refs": st.just(2),
+    "n_boot": st.just(3),
+    "min_size": st.integers(0, 3),
     "Y": DISTANCES,
     **dict.fromkeys(["k", "n_clusters", "d", "L", "n_components", "k_max"], NUMBERS),
 }
@@ -97,6 +99,10 @@ def test_error_or_sound_result(name, data):
         assert np.isfinite(result.centers).all() and np.bincount(result.labels).all()
     elif name == "pca":
         assert np.isfinite(result.loadings).all() and np.isfinite(result.scores).all()
+    elif name == "pcoa":
+        assert np.isfinite(result.scores).all() and np.isfinite(result.eigenvalues).all()
+    elif name == "bootstrap":
+        assert ((result.au >= 0) & (result.au <= 1)).all()
     elif name == "standardize":
         assert np.isfinite(result).all()
     elif name == "silhouette":
