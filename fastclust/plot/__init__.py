@@ -9,6 +9,7 @@ from ._components import biplot, scree  # noqa: E402
 from ._curves import bk_curve, k_curve, silhouette  # noqa: E402
 from ._dendrogram import dendrogram  # noqa: E402
 from ._matrices import correlation_matrix, distance_matrix, heatmap  # noqa: E402
+from ._ordination import ordination  # noqa: E402
 from ._tanglegram import tanglegram  # noqa: E402
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "distance_matrix",
     "heatmap",
     "k_curve",
+    "ordination",
     "scree",
     "silhouette",
     "tanglegram",

@@ -1,6 +1,6 @@
 """Drawing a tree's branches: leaf i of the order lies at position i."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,6 +15,14 @@ _DETAIL = 500  # a subtree that is narrower than one such part of the tree becom
 _GRID = 2000  # branches that agree on a grid this fine are drawn once
 
 ORIENTATIONS = ("top", "left", "right")
+
+
+class Drawing(NamedTuple):
+    """The rows of Z that were drawn, their merges, and the elbows, in the axes' coordinates."""
+
+    rows: Ints
+    merges: Floats
+    lines: Floats
 
 
 def cut_codes(Z: Any, layout: Layout, k: int | None, height: float | None = None) -> Ints:
@@ -42,7 +50,7 @@ def _distinct(lines: Floats, codes: Ints) -> Ints:
     return np.unique(keys * _GRID + cells[:, 1, 1], return_index=True)[1]
 
 
-def draw_branches(ax: Axes, tree: Tree, layout: Layout, codes: Ints, root: str) -> None:
+def draw_branches(ax: Axes, tree: Tree, layout: Layout, codes: Ints, root: str) -> Drawing:
     """Draw the tree with its root on the given side, coloured by the nodes' `codes`."""
     n = tree.n
     if not np.isfinite(tree.height).all():
@@ -84,3 +92,4 @@ def draw_branches(ax: Axes, tree: Tree, layout: Layout, codes: Ints, root: str) 
     height_axis.set_major_formatter("{x:g}")  # a shared exponent would sit under the legend
     for side, spine in ax.spines.items():
         spine.set_visible(side == ("left" if root == "top" else "bottom"))
+    return Drawing(rows, np.column_stack((x, y))[n + rows, turn], lines[..., turn])

@@ -14,8 +14,7 @@ from ._names import plain
 
 # Directions to try, and then distances in points: beyond the first, a line leads to the name.
 _SIDES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
-_STEPS = np.tile(_SIDES, (4, 1))
-_REACH = np.repeat([4.0, 9.0, 16.0, 24.0], len(_SIDES))[:, None]
+_DISTANCES = 4.0, 9.0, 16.0, 24.0
 
 
 class Callouts(Artist):
@@ -35,11 +34,14 @@ class Callouts(Artist):
         outward: Floats,
         avoid: Floats,
         blocks: Any = (),
+        distances: Sequence[float] = _DISTANCES,
     ) -> None:
         super().__init__()
         self.ax, self.points = ax, points
-        angles = np.arctan2(*_STEPS.T) - np.arctan2(*outward.T)[:, None]
-        self.costs = _REACH.T - 3 * np.cos(angles) + 2 * _STEPS.all(axis=1)
+        self.steps = np.tile(_SIDES, (len(distances), 1))
+        self.reach = np.repeat(distances, len(_SIDES))[:, None]
+        angles = np.arctan2(*self.steps.T) - np.arctan2(*outward.T)[:, None]
+        self.costs = self.reach.T - 3 * np.cos(angles) + 2 * self.steps.all(axis=1)
         self.avoid, self.blocks = avoid[evenly(len(avoid), 2000)], np.reshape(blocks, (-1, 2))
         style: dict[str, Any] = {"size": 8, "ha": "center", "va": "center", "in_layout": False}
         self.texts = [
@@ -61,7 +63,7 @@ class Callouts(Artist):
         for text, at, cost in zip(self.texts, to_screen(self.points), self.costs):
             text.set_visible(True)
             half = np.divide(text.get_window_extent(renderer).size, 2) + 0.7 * point
-            centres = at + _STEPS * (_REACH * point + half)
+            centres = at + self.steps * (self.reach * point + half)
             low, high = centres - half, centres + half
             covers = ((low[:, None] < highs) & (high[:, None] > lows)).all(axis=2).any(axis=1)
             free = ~covers & (low >= frame.min).all(axis=1) & (high <= frame.max).all(axis=1)
@@ -70,5 +72,5 @@ class Callouts(Artist):
                 best = np.where(free, cost, np.inf).argmin()
                 text.set_position(tuple(to_data(centres[best])))
                 lows, highs = np.vstack((lows, low[best])), np.vstack((highs, high[best]))
-                leaders.append(to_data([at, at + _STEPS[best] * _REACH[best] * point]))
+                leaders.append(to_data([at, at + self.steps[best] * self.reach[best] * point]))
         self.leaders.set_segments(leaders)

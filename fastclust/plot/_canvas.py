@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 from matplotlib.patches import Patch
 
 from .._runtime.arrays import Floats, Ints
@@ -77,14 +78,36 @@ def legend_above(ax: Axes, handles: Any = None, columns: int = 4) -> None:
     )
 
 
-def cluster_legend(ax: Axes, names: Any, sizes: Ints) -> None:
+def legend_beside(ax: Axes, handles: Sequence[Any], source: Any, side: str = "right") -> None:
+    """Add a second legend, which takes its title from `source` if that is a Series with a name."""
+    name = getattr(source, "name", None)
+    legend = Legend(
+        ax,
+        handles,
+        [handle.get_label() for handle in handles],
+        title="Group" if name in (None, "") else plain(name, 28),
+        loc="upper left" if side == "right" else "upper right",
+        bbox_to_anchor=(side == "right", 1),
+        alignment="left",
+        frameon=False,
+        fontsize=8,
+        title_fontsize=9,
+        handlelength=1.2,
+        labelspacing=0.3,
+    )
+    ax.add_artist(legend).set_clip_on(False)
+
+
+def cluster_legend(ax: Axes, names: Any, sizes: Any, more: Sequence[Any] = ()) -> None:
     """Name each colour and count its rows, unless there are so many that colours repeat."""
+    handles = list(more)
     if len(sizes) <= len(PALETTE):
         titles = (name if isinstance(name, str) else f"Cluster {name}" for name in names)
         texts = [f"{plain(title, 20)} (n = {size:,})" for title, size in zip(titles, sizes)]
-        room = length_in_points(ax.xaxis) / (5.2 * max(map(letters_wide, texts)) + 28)
-        handles = [Patch(color=colour, label=text) for colour, text in zip(PALETTE, texts)]
-        legend_above(ax, handles, max(int(room), 1))
+        handles[:0] = (Patch(color=colour, label=text) for colour, text in zip(PALETTE, texts))
+    if handles:
+        widest = max(letters_wide(handle.get_label()) for handle in handles)
+        legend_above(ax, handles, max(int(length_in_points(ax.xaxis) / (5.2 * widest + 28)), 1))
 
 
 def evenly(count: int, most: int) -> Ints:

@@ -8,8 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from .._pca.components import PCA, Rule
-from .._runtime.arrays import as_count
-from .._runtime.labels import for_rows
 from ._callouts import Callouts
 from ._canvas import (
     BLUE,
@@ -20,16 +18,13 @@ from ._canvas import (
     PINK,
     RED,
     axes_or_new,
-    cluster_legend,
-    colours,
-    groups_of,
     legend_above,
 )
 from ._names import as_names, set_fonts
+from ._scores import as_pair, draw_points, frame_scores, names_to_write
 
 _MOST_BARS = 30
 _MOST_ARROWS = 15
-_MOST_NAMED = 60
 
 
 def scree(fit: PCA, *, threshold: float = 0.8, ax: Axes | None = None) -> Axes:
@@ -128,37 +123,25 @@ def biplot(
     """
     if len(fit.sdev) < 2:
         raise ValueError("A biplot needs two components, but the PCA has only one.")
-    first, second = (as_count(c, "A component", 1, len(fit.sdev)) - 1 for c in components)
-    scores, loadings = fit.scores[:, [first, second]], fit.loadings[:, [first, second]]
-    n, variables = len(scores), as_names(fit.column_names, len(loadings))
+    pair = as_pair(components, len(fit.sdev))
+    scores, loadings = fit.scores[:, pair], fit.loadings[:, pair]
+    variables = as_names(fit.column_names, len(loadings))
     lengths = np.hypot(*loadings.T)
     longest = np.argsort(-lengths, kind="stable")[:_MOST_ARROWS]
     tips = loadings[longest] * (0.75 * np.hypot(*scores.T).max() / lengths.max())
 
     ax = axes_or_new(ax, 8.5, 7)
-    codes = np.zeros(n, np.int64)
-    if clusters is not None:
-        names, codes, sizes = groups_of(
-            as_names(for_rows(fit.row_names, clusters, "clusters"), n, "clusters")
-        )
-        cluster_legend(ax, names, sizes)
-    size = float(np.clip(6000 / n, 2, 26))
-    x, y = scores.T
-    ax.scatter(x, y, s=size, c=colours(codes), linewidths=0, rasterized=n > 1000)
+    draw_points(ax, scores, fit.row_names, clusters)
     origin = np.zeros(len(tips))
     arrow: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1, "headwidth": 5}
     ax.quiver(origin, origin, *tips.T, color=INK, width=0.002, alpha=0.45, **arrow)
 
-    rows = fit.row_names if fit.row_names and n <= _MOST_NAMED else ()
+    rows = names_to_write(fit.row_names)
     points = np.concatenate((tips, scores[: len(rows)]))
     callouts = Callouts(ax, points, [*(variables[i] for i in longest), *rows], points, points)
     for text in callouts.texts[: len(tips)]:
         text.set(fontweight="bold", color="black")
     ax.update_datalim(tips)
-    ax.margins(0.1)
-    ax.set_aspect("equal", adjustable="datalim")
-    for axis, component in ((ax.xaxis, first), (ax.yaxis, second)):
-        axis.set_major_formatter("{x:g}")  # a shared exponent would sit under the legend
-        axis.set_label_text(f"PC{component + 1} ({fit.explained_ratio[component]:.1%})")
+    frame_scores(ax, "PC", pair, fit.explained_ratio)
     set_fonts([ax])
     return ax

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.legend import Legend
 from matplotlib.ticker import FuncFormatter
 
 from ._fonts import families_for
@@ -40,7 +41,8 @@ def set_fonts(axes: Sequence[Axes], *ticked: Sequence[Any]) -> None:
     A plot calls this once, when it is complete, so that a missing font is reported once.
     """
     texts = [text for ax in axes for text in (ax.title, *ax.texts)]
-    texts += [text for ax in axes if (legend := ax.get_legend()) for text in legend.get_texts()]
+    legends = [child for ax in axes for child in ax.get_children() if isinstance(child, Legend)]
+    texts += [text for legend in legends for text in (legend.get_title(), *legend.get_texts())]
     names = (names for names in ticked if not isinstance(names, range))
     if families := families_for(chain((text.get_text() for text in texts), *names)):
         for text in texts:
