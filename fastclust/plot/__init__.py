@@ -8,7 +8,8 @@ from ._boxes import boxplots  # noqa: E402
 from ._components import biplot, scree  # noqa: E402
 from ._curves import bk_curve, k_curve, silhouette  # noqa: E402
 from ._dendrogram import dendrogram  # noqa: E402
-from ._matrices import correlation_matrix, distance_matrix, heatmap  # noqa: E402
+from ._heatmap import heatmap  # noqa: E402
+from ._matrices import correlation_matrix, distance_matrix  # noqa: E402
 from ._ordination import ordination  # noqa: E402
 from ._tanglegram import tanglegram  # noqa: E402
 

@@ -8,7 +8,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 
 from .._runtime.arrays import Floats, Ints
 from .._tree.cuts import cutree
-from .._tree.tree import Layout, Tree
+from .._tree.tree import Layout, Tree, as_tree, lay_out
 from ._canvas import PALETTE, colours
 
 _DETAIL = 500  # a subtree that is narrower than one such part of the tree becomes a wedge
@@ -23,6 +23,14 @@ class Drawing(NamedTuple):
     rows: Ints
     merges: Floats
     lines: Floats
+
+
+def laid_out(Z: Any, count: int, noun: str = "rows") -> tuple[Tree, Layout]:
+    """The tree of a table's `count` rows or columns."""
+    tree = as_tree(Z)
+    if tree.n != count:
+        raise ValueError(f"The tree has {tree.n} leaves, but the data has {count} {noun}.")
+    return tree, lay_out(tree)
 
 
 def cut_codes(Z: Any, layout: Layout, k: int | None, height: float | None = None) -> Ints:
@@ -50,15 +58,22 @@ def _distinct(lines: Floats, codes: Ints) -> Ints:
     return np.unique(keys * _GRID + cells[:, 1, 1], return_index=True)[1]
 
 
-def draw_branches(ax: Axes, tree: Tree, layout: Layout, codes: Ints, root: str) -> Drawing:
-    """Draw the tree with its root on the given side, coloured by the nodes' `codes`."""
+def draw_branches(
+    ax: Axes, tree: Tree, layout: Layout, codes: Ints, root: str, places: Floats | None = None
+) -> Drawing:
+    """Draw the tree with its root on the given side, coloured by the nodes' `codes`.
+
+    `places` moves the leaves from the positions 0, 1, 2 and so on.
+    """
     n = tree.n
+    places = np.arange(float(n)) if places is None else places
     if not np.isfinite(tree.height).all():
         raise ValueError("A tree with an infinite height cannot be drawn.")
     rows = np.flatnonzero(tree.size[n:] * _DETAIL > n)
     children = np.concatenate((tree.left[rows], tree.right[rows]))
     parents = np.tile(rows + n, 2)
-    x, y = layout.first + (tree.size - 1) / 2, np.concatenate((np.zeros(n), tree.height))
+    first, last = places[layout.first], places[layout.first + tree.size - 1]
+    x, y = (first + last) / 2, np.concatenate((np.zeros(n), tree.height))
     for row, a, b in zip(rows.tolist(), tree.left[rows].tolist(), tree.right[rows].tolist()):
         x[n + row] = (x[a] + x[b]) / 2
 
@@ -69,8 +84,8 @@ def draw_branches(ax: Axes, tree: Tree, layout: Layout, codes: Ints, root: str) 
         kept = _distinct(lines, line_codes)
         lines, line_codes = lines[kept], line_codes[kept]
     tips = children[(children >= n) & (tree.size[children] * _DETAIL <= n)]
-    start, ground = layout.first[tips], np.zeros(len(tips))
-    corners = (start, ground), (x[tips], y[tips]), (start + tree.size[tips] - 1, ground)
+    ground = np.zeros(len(tips))
+    corners = (first[tips], ground), (x[tips], y[tips]), (last[tips], ground)
     wedges = np.transpose(corners, (2, 0, 1))
 
     turn, width = slice(None, None, 1 if root == "top" else -1), 1.3 if n <= 150 else 0.7
@@ -85,9 +100,9 @@ def draw_branches(ax: Axes, tree: Tree, layout: Layout, codes: Ints, root: str) 
     top = tree.height.max() or 1.0
     heights = -0.01 * top, 1.04 * top
     if root == "top":
-        ax.set(xlim=(-0.5, n - 0.5), ylim=heights)
+        ax.set(xlim=(-0.5, places[-1] + 0.5), ylim=heights)
     else:
-        ax.set(ylim=(n - 0.5, -0.5), xlim=heights[::-1] if root == "left" else heights)
+        ax.set(ylim=(places[-1] + 0.5, -0.5), xlim=heights[::-1] if root == "left" else heights)
     height_axis = ax.yaxis if root == "top" else ax.xaxis
     height_axis.set_major_formatter("{x:g}")  # a shared exponent would sit under the legend
     for side, spine in ax.spines.items():

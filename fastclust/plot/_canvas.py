@@ -24,6 +24,8 @@ PALETTE = (
 )
 BLUE, ORANGE, GREEN, PINK, SKY, RED = PALETTE[:6]
 INK, FAINT = "#444444", "#BBBBBB"
+DIVERGING = "RdBu_r"
+MOST_CELLS = 600  # along one side of a shaded table
 
 _detached = ContextVar("detached", default=False)
 
@@ -98,14 +100,18 @@ def legend_beside(ax: Axes, handles: Sequence[Any], source: Any, side: str = "ri
     ax.add_artist(legend).set_clip_on(False)
 
 
-def cluster_legend(ax: Axes, names: Any, sizes: Any, more: Sequence[Any] = ()) -> None:
+def cluster_patches(names: Any, sizes: Any) -> list[Patch]:
     """Name each colour and count its rows, unless there are so many that colours repeat."""
-    handles = list(more)
-    if len(sizes) <= len(PALETTE):
-        titles = (name if isinstance(name, str) else f"Cluster {name}" for name in names)
-        texts = [f"{plain(title, 20)} (n = {size:,})" for title, size in zip(titles, sizes)]
-        handles[:0] = (Patch(color=colour, label=text) for colour, text in zip(PALETTE, texts))
-    if handles:
+    if len(sizes) > len(PALETTE):
+        return []
+    titles = (name if isinstance(name, str) else f"Cluster {name}" for name in names)
+    texts = [f"{plain(title, 20)} (n = {size:,})" for title, size in zip(titles, sizes)]
+    return [Patch(color=colour, label=text) for colour, text in zip(PALETTE, texts)]
+
+
+def cluster_legend(ax: Axes, names: Any, sizes: Any, more: Sequence[Any] = ()) -> None:
+    """Put the clusters, and any `more` entries, above the axes."""
+    if handles := [*cluster_patches(names, sizes), *more]:
         widest = max(letters_wide(handle.get_label()) for handle in handles)
         legend_above(ax, handles, max(int(length_in_points(ax.xaxis) / (5.2 * widest + 28)), 1))
 

@@ -71,15 +71,24 @@ def inches_across(names: Sequence[Any]) -> float:
     return 0.075 * max(letters_wide(plain(name)) for name in names)
 
 
-def name_ticks(axis: Axis, names: Sequence[Any], order: Any = None) -> None:
-    """Write names[order[i]] at position i, in the largest type that fits."""
-    count, points = len(names), length_in_points(axis)
+def name_ticks(
+    axis: Axis, names: Sequence[Any], order: Any = None, places: Any = None, points: float = 0
+) -> None:
+    """Write names[order[i]] at position i, or at places[i], in the largest type that fits.
+
+    `points` is the length that the axis will have after the layout, if that is known.
+    """
+    count, points = len(names), points or length_in_points(axis)
     order = range(count) if order is None else order
+    places = np.arange(count) if places is None else places
     size = float(np.clip(0.9 * points / (_PITCH * count), 5, 9))
-    axis.set_major_locator(NameTicks(count, _PITCH * size))
-    axis.set_major_formatter(
-        FuncFormatter(lambda at, _: plain(names[order[round(at)]]) if 0 <= at < count else "")
-    )
+
+    def name_at(at: float, _: Any) -> str:
+        i = places.searchsorted(at - 0.5)
+        return plain(names[order[i]]) if i < count and places[i] <= at + 0.5 else ""
+
+    axis.set_major_locator(NameTicks(places, _PITCH * size))
+    axis.set_major_formatter(FuncFormatter(name_at))
     axis.set_tick_params(labelsize=size, length=0)
     if axis.axis_name == "x":  # type: ignore[attr-defined]
         widest = 72 * inches_across(names) or math.inf

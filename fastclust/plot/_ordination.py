@@ -69,7 +69,7 @@ def ordination(
         share = -100 * fit.least_eigenvalue / fit.eigenvalues[0]
         ax.annotate(
             "The distances are not Euclidean: the most negative\n"
-            f"eigenvalue is {float(f'{share:.2g}'):g}% of the first in size.",
+            f"eigenvalue is {float(f'{share:.3g}'):g}% of the first in size.",
             (0.5, 0),
             (0, -4),
             xycoords=ax.xaxis.label,

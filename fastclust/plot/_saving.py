@@ -10,6 +10,7 @@ from matplotlib import style
 
 from ._canvas import without_pyplot
 from ._fonts import MissingFontWarning
+from ._heatmap.cells import Cells
 
 # Text stays text, so the browser supplies any script's letters. The salt avoids random ids.
 _SVG_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "fastclust", "text.hinting": "no_hinting"}
@@ -33,6 +34,9 @@ def to_svg(draw: Callable[[], Any]) -> tuple[bytes, int, int]:
             for collection in ax.collections:
                 if len(collection.get_paths()) > _MOST_SHAPES:
                     collection.set_rasterized(True)
+            for image in ax.images:
+                if isinstance(image, Cells) and np.size(image.get_array()) > _MOST_SHAPES:
+                    image.set_rasterized(True)
         _fix_layout(figure)
         figure.savefig(buffer := io.BytesIO(), format="svg", dpi=144, metadata={"Date": None})
     width, height = (_CSS_PIXELS * figure.get_size_inches()).round().astype(int).tolist()

@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
 from matplotlib.ticker import FixedLocator, Locator
 
 from .._runtime.arrays import Floats
@@ -36,10 +35,10 @@ class _Thinned(Locator):
 
 
 class NameTicks(_Thinned):
-    """At every first, second or third whole number. A scattering of names would say nothing."""
+    """At every first, second or third place. A scattering of names would say nothing."""
 
-    def __init__(self, count: int, pitch: float) -> None:
-        self.locs, self.pitch = np.arange(count), pitch
+    def __init__(self, places: Floats, pitch: float) -> None:
+        self.locs, self.pitch = places, pitch
 
     def step(self, in_view: int, span: float, points: float) -> int | None:
         step = math.ceil(self.pitch * span / max(points, 1))

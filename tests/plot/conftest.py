@@ -18,3 +18,8 @@ def frame():
     values = rng.standard_t(3, (50, 8)) + 4 * rng.normal(size=(3, 8))[np.arange(50) % 3]
     rows = [f"{i} $^$ " + "Democratic Republic of Somewhere Far Away"[: 5 + i] for i in range(50)]
     return pd.DataFrame(values, rows, [f"$ per $_ head of variable {j}" for j in range(8)])
+
+
+@pytest.fixture
+def table(frame):
+    return frame.set_axis([f"r{i}" for i in range(50)]).set_axis(list("abcdefgh"), axis=1)

@@ -1,35 +1,17 @@
 """No text covers other text or leaves the figure, judged by what the renderer is asked to draw."""
 
 import contextvars
-import itertools
 
 import numpy as np
 import pytest
 from matplotlib import pyplot
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 import fastclust as fc
 from fastclust import plot
 from fastclust.plot._names import plain
 
-
-def drawn_texts(figure):
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    renderer, texts = canvas.get_renderer(), []
-    renderer.draw_text = lambda gc, x, y, s, *args, mtext=None, **kw: texts.append((s, mtext))
-    figure.draw(renderer)
-    return [(s, text.get_window_extent(renderer)) for s, text in texts]
-
-
-def assert_legible(figure):
-    texts = drawn_texts(figure)
-    for s, box in texts:
-        assert (box.min >= -0.5).all() and (box.max <= figure.bbox.max + 0.5).all(), s
-    for (a, one), (b, two) in itertools.combinations(texts, 2):
-        assert not one.padded(-0.25).overlaps(two.padded(-0.25)), (a, b)
-    return [s for s, _ in texts]
+from .drawn import assert_legible
 
 
 def trees(X):

@@ -8,18 +8,7 @@ from scipy.spatial.distance import braycurtis, pdist, squareform
 import fastclust as fc
 from fastclust import plot
 
-
-@pytest.fixture
-def table(frame):
-    return frame.set_axis([f"r{i}" for i in range(50)]).set_axis(list("abcdefgh"), axis=1)
-
-
-def names(ax):
-    return [[t.get_text() for t in axis.get_ticklabels()] for axis in (ax.yaxis, ax.xaxis)]
-
-
-def cells(ax):
-    return np.asarray(ax.images[0].get_array())
+from .drawn import cells, names
 
 
 def test_heatmap(table):
