@@ -1,5 +1,6 @@
 """Known categories, such as sites or treatments: their order, their colours and their names."""
 
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,17 +55,24 @@ def as_values(given: Any, count: int, what: str) -> list[Any]:
     return [None if value is np.ma.masked or is_missing(value) else value for value in given]
 
 
+def _natural(value: Any) -> tuple[bool, Any]:
+    """A key that puts numbers before text, and "Site 2" before "Site 10"."""
+    if not isinstance(value, str):
+        return False, value
+    return True, [int(s) if i % 2 else s for i, s in enumerate(re.split(r"(\d{1,18})", value))]
+
+
 def levels_of(given: Any, count: int, what: str, most: int = len(LEVEL_COLOURS)) -> Levels:
     """Sorted, or in the order of a categorical type. Beyond `most`, the rarest are pooled."""
     values = as_values(given, count, what)
     seen = dict.fromkeys(value for value in values if value is not None)
-    if (declared := getattr(getattr(given, "dtype", None), "categories", None)) is not None:
-        try:
-            distinct = [value for value in declared if value in seen]
-        except TypeError:  # polars' unordered categories
-            distinct = sorted(seen)
+    dtype = getattr(given, "dtype", None)
+    # pandas' categories and polars' Enum list their levels. polars' Categorical has no order.
+    declared: Any = getattr(dtype, "categories", None)
+    if hasattr(declared, "to_list"):
+        distinct = [value for value in declared.to_list() if value in seen]
     else:
-        distinct = sorted(seen, key=lambda v: (str(v),) if isinstance(v, str) else ("", v))
+        distinct = sorted(seen, key=_natural)
     place = {value: code for code, value in enumerate(distinct)}
     codes = np.array([place.get(value, -1) for value in values], np.int64)
     names = [plain(value, 28) for value in distinct]

@@ -71,14 +71,9 @@ def inches_across(names: Sequence[Any]) -> float:
     return 0.075 * max(letters_wide(plain(name)) for name in names)
 
 
-def name_ticks(
-    axis: Axis, names: Sequence[Any], order: Any = None, places: Any = None, points: float = 0
-) -> None:
-    """Write names[order[i]] at position i, or at places[i], in the largest type that fits.
-
-    `points` is the length that the axis will have after the layout, if that is known.
-    """
-    count, points = len(names), points or length_in_points(axis)
+def name_ticks(axis: Axis, names: Sequence[Any], order: Any = None, places: Any = None) -> None:
+    """Write names[order[i]] at position i, or at places[i], in the largest type that fits."""
+    count, points = len(names), length_in_points(axis)
     order = range(count) if order is None else order
     places = np.arange(count) if places is None else places
     size = float(np.clip(0.9 * points / (_PITCH * count), 5, 9))

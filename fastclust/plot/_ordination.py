@@ -68,7 +68,7 @@ def ordination(
     if fit.least_eigenvalue < 0:
         share = -100 * fit.least_eigenvalue / fit.eigenvalues[0]
         ax.annotate(
-            "The distances are not Euclidean: the most negative\n"
+            "Not Euclidean: the most negative "
             f"eigenvalue is {float(f'{share:.3g}'):g}% of the first in size.",
             (0.5, 0),
             (0, -4),

@@ -35,8 +35,8 @@ def to_svg(draw: Callable[[], Any]) -> tuple[bytes, int, int]:
                 if len(collection.get_paths()) > _MOST_SHAPES:
                     collection.set_rasterized(True)
             for image in ax.images:
-                if isinstance(image, Cells) and np.size(image.get_array()) > _MOST_SHAPES:
-                    image.set_rasterized(True)
+                if isinstance(image, Cells):
+                    image.most_vectors = _MOST_SHAPES
         _fix_layout(figure)
         figure.savefig(buffer := io.BytesIO(), format="svg", dpi=144, metadata={"Date": None})
     width, height = (_CSS_PIXELS * figure.get_size_inches()).round().astype(int).tolist()

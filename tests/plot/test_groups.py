@@ -9,8 +9,7 @@ from matplotlib.colors import to_rgba_array
 import fastclust as fc
 from fastclust import plot
 from fastclust.plot._canvas import PALETTE
-
-from .drawn import assert_legible, cells, legends
+from tests.plot.drawn import assert_legible, cells, legends
 
 ORIENTATIONS = "top", "left", "right"
 

@@ -12,8 +12,7 @@ from matplotlib.figure import Figure
 
 import fastclust as fc
 from fastclust import plot
-
-from .drawn import assert_legible, cells, legends, names
+from tests.plot.drawn import assert_legible, cells, legends, names
 
 
 def colours_at(ax, points):
@@ -162,9 +161,9 @@ def test_numbers_get_a_bar_and_codes_a_legend(table):
 
 
 def test_the_rarest_of_many_levels_are_pooled(table):
-    levels = [*range(30), *range(11, 30), 29]
-    ax = plot.heatmap(table, row_annotations={"Site": [f"s{i:02}" for i in levels]})
-    assert list(legends(ax.figure)[0]) == [*(f"s{i}" for i in range(11, 30)), "11 others"]
+    levels = [*range(30), *range(5, 24), 23]
+    ax = plot.heatmap(table, row_annotations={"Site": [f"s{i}" for i in levels]})
+    assert list(legends(ax.figure)[0]) == [*(f"s{i}" for i in range(5, 24)), "11 others"]
 
 
 @pytest.mark.filterwarnings("error")

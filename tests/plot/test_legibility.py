@@ -10,8 +10,7 @@ from matplotlib.figure import Figure
 import fastclust as fc
 from fastclust import plot
 from fastclust.plot._names import plain
-
-from .drawn import assert_legible
+from tests.plot.drawn import assert_legible
 
 
 def trees(X):

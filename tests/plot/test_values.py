@@ -7,8 +7,7 @@ from scipy.spatial.distance import braycurtis, pdist, squareform
 
 import fastclust as fc
 from fastclust import plot
-
-from .drawn import cells, names
+from tests.plot.drawn import cells, names
 
 
 def test_heatmap(table):

@@ -19,7 +19,7 @@ from .shading import choose_shading, is_signed
 from .sides import Side, band_means
 
 _MOST_CODES = 10  # distinct whole numbers that are still taken for labels, such as clusters
-_BAR = 0.7  # inches
+_BAR = 0.75  # inches
 
 
 class Annotation(NamedTuple):

@@ -23,7 +23,7 @@ class Cells(PcolorImage):
         x, y = columns.edges, rows.edges
         super().__init__(ax, x, y, cells, extent=(x[0], x[-1], y[0], y[-1]), **style)
         self.sides = rows, columns
-        self.set_rasterized(cells.shape[0] * cells.shape[1] > _MOST_VECTORS)
+        self.most_vectors = _MOST_VECTORS
         ax.add_image(self)
         ax.set(xlim=(x[0], x[-1]), ylim=(y[-1], y[0]))
         ax.spines[:].set_visible(False)
@@ -47,7 +47,7 @@ class Cells(PcolorImage):
             transform=self.axes.transData,
             clip_box=self.axes.bbox,
             figure=self.figure,
-            rasterized=self.get_rasterized(),
+            rasterized=colours[..., 0].size > self.most_vectors,
         )
         mesh.draw(renderer)
         self.stale = False

@@ -26,7 +26,7 @@ class Bar(NamedTuple):
     def draw(self, key: Axes, x: float, y: float, inches: Any) -> None:
         norm, values = self.shading.norm, self.values.compressed()
         beyond = (values < norm.vmin).any() + 2 * (values > norm.vmax).any()
-        place = x, y - self.length + 0.04, _SWATCH, self.length - 0.1  # end labels need room
+        place = x, y - self.length + 0.08, _SWATCH, self.length - 0.14  # end labels need room
         bar = key.figure.colorbar(
             self.shading,
             cax=key.inset_axes(place, transform=inches),
@@ -48,17 +48,16 @@ class Entry(NamedTuple):
 
     @property
     def height(self) -> float:
-        lines = len(self.title.split("\n")) + len(self.patches)
-        return _LINE * lines + (self.bar.length if self.bar else 0)
+        return _LINE * (1 + len(self.patches)) + (self.bar.length if self.bar else 0)
 
     @property
     def width(self) -> float:
-        labels = [patch.get_label() for patch in self.patches] + ["-0.0001"] * bool(self.bar)
-        return max(1.05 * inches_across(self.title.split("\n")), inches_across(labels) + 0.2)
+        labels = [patch.get_label() for patch in self.patches] + ["-1.5e-09"] * bool(self.bar)
+        return max(1.05 * inches_across([self.title]), inches_across(labels) + 0.2)
 
     def draw(self, key: Axes, x: float, y: float, inches: Any) -> None:
         key.text(x, y, self.title, transform=inches, size=8, weight="bold", va="top")
-        y -= _LINE * len(self.title.split("\n"))
+        y -= _LINE
         if self.bar:
             self.bar.draw(key, x, y, inches)
             y -= self.bar.length

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.transforms import Bbox
 
 from .._canvas import axes_or_new, split
 from .._names import inches_across, inches_along, name_ticks, set_fonts
@@ -86,6 +87,7 @@ def draw_panels(
     rest, whole = sum(top) + bottom, stacked_height(entries)
     wanted = whole if whole < 1.25 * (height + rest) else min(0.6 * whole, 8)
     height = max(height, wanted - rest, *(entry.height - rest for entry in entries))
+    is_new = ax is None
     if ax is None:
         tall = height + rest
         wide = sum(left) + width + right + stack(entries, tall)[1] + _PADDING * (len(left) + 2)
@@ -101,6 +103,14 @@ def draw_panels(
     grid = split(ax, (*left, width, 0.01 if laid_out else right, key_width), (*top, height))
     i, j = len(top), len(left)
     ax.set_subplotspec(grid[i, j])
+    if is_new:  # names are sized now, so the cells start at the size that the layout will give them
+        corner = sum(left), bottom
+        ax.set_position(
+            Bbox.from_bounds(*corner, width, height).transformed(
+                ax.figure.dpi_scale_trans - ax.figure.transFigure
+            )
+        )
+        ax.set_in_layout(True)
     rows.spread_over(height)
     columns.spread_over(width)
 
@@ -109,8 +119,8 @@ def draw_panels(
     image = Cells(ax, bar.values, rows, columns, cmap=bar.shading.cmap, norm=bar.shading.norm)
     ax.yaxis.tick_right()
     ax.yaxis.set_label_position("right")
-    for axis, side, inches in ((ax.yaxis, rows, height), (ax.xaxis, columns, width)):
-        name_ticks(axis, side.names, side.order, side.places, 72 * inches)
+    for axis, side in ((ax.yaxis, rows), (ax.xaxis, columns)):
+        name_ticks(axis, side.names, side.order, side.places)
         axis.set_label_text(side.caption, size=9)
     panels = _draw_along(ax, [grid[i, c] for c in range(j)], rows, row_notes)
     panels += _draw_along(ax, [grid[r, j] for r in range(i)], columns, column_notes)
