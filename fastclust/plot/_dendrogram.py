@@ -100,6 +100,7 @@ def dendrogram(
     n, layout, names = tree.n, lay_out(tree), as_names(labels, tree.n)
     clusters = cut_codes(Z, layout, k, height)
     codes = node_codes(tree, layout, clusters)
+    level = height if k is None else _level_between(tree, codes[n:] >= 0)
     values = None if support is None else as_support(support, n)
     levels, key = None, 0.0
     if groups is not None:
@@ -111,7 +112,7 @@ def dendrogram(
     wide, tall = (max(along, 6), across) if upright else (across + 2.5, max(along, 3))
     ax = axes_or_new(ax, wide + key, tall)
     drawing = draw_branches(ax, tree, layout, codes, orientation)
-    marks = [] if values is None else [draw_support(ax, tree, drawing, values, orientation)]
+    marks = [] if values is None else [draw_support(ax, tree, drawing, values, orientation, level)]
     if levels is not None:
         _draw_strip(ax, (shades := levels.colours())[levels.codes[layout.order]], orientation)
         side = "left" if orientation == "left" else "right"
@@ -123,10 +124,8 @@ def dendrogram(
     height_axis.set_label_text("Height")
     if n > MOST_NAMES:
         leaf_axis.set_label_text(f"{n:,} leaves")
-    if clusters[0] >= 0:
-        level = _level_between(tree, codes[n:] >= 0) if height is None else height
-        if level is not None:
-            (ax.axhline if upright else ax.axvline)(level, color=INK, linestyle="--", linewidth=1)
+    if level is not None:
+        (ax.axhline if upright else ax.axvline)(level, color=INK, linestyle="--", linewidth=1)
     sizes = np.bincount(clusters[clusters >= 0])
     cluster_legend(ax, range(1, len(sizes) + 1), sizes, marks)
     set_fonts([ax], names)

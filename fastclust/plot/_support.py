@@ -14,8 +14,10 @@ _MOST_VALUES = 250  # more than a page holds
 _COLOUR = "#B2182B"
 
 
-def draw_support(ax: Axes, tree: Tree, drawing: Drawing, support: Floats, root: str) -> Line2D:
-    """Write percentages where they cover no branch, and return the legend's entry."""
+def draw_support(
+    ax: Axes, tree: Tree, drawing: Drawing, support: Floats, root: str, cut: float | None
+) -> Line2D:
+    """Write percentages where they cover no line, and return the legend's entry."""
     # Rounding down keeps 0.949 from reading as 95. The root holds every leaf, so it says nothing.
     percent = np.floor(100 * support[drawing.rows] + 1e-9).astype(int)
     by_size = np.argsort(-tree.size[tree.n + drawing.rows], kind="stable")[1 : _MOST_VALUES + 1]
@@ -23,7 +25,11 @@ def draw_support(ax: Axes, tree: Tree, drawing: Drawing, support: Floats, root: 
     points, strong = drawing.merges[shown], percent[shown] >= _STRONG
     towards_root = {"top": (1, 1), "left": (-1, 1), "right": (1, 1)}[root]
     outward = np.tile(towards_root, (len(shown), 1))
-    segments = np.concatenate((drawing.lines[:, :2], drawing.lines[:, 1:]))
+    # The line of the cut is taken, and so is all below 0, where the strip of groups lies.
+    spans = [(-tree.height.max(), 0.0), *([] if cut is None else [(cut, cut)])]
+    across = np.array([[(-1, low), (tree.n, high)] for low, high in spans])
+    across = across if root == "top" else across[..., ::-1]
+    segments = np.concatenate((drawing.lines[:, :2], drawing.lines[:, 1:], across))
     # A value any farther from its merge could be read as a neighbour's.
     callouts = Callouts(ax, points, percent[shown].tolist(), outward, points[:0], segments, (1.0,))
     callouts.leaders.set_visible(False)

@@ -41,6 +41,16 @@ def test_the_strip_follows_the_leaves_and_nothing_overlaps(frame, orientation):
     assert sum(text.isdigit() and int(text) >= 50 for text in assert_legible(ax.figure)) > 20
 
 
+def test_support_keeps_off_the_strip_and_the_cut():
+    Z = [[0, 1, 0.01, 2], [2, 3, 0.02, 2], [5, 6, 5, 4], [4, 7, 10, 5]]
+    ax = plot.dendrogram(Z, height=5.2, support=[0.5] * 4, groups=list("aabbc"))
+    FigureCanvasAgg(ax.figure).draw()
+    ground, cut = ax.transData.transform([(0, 0), (0, 5.2)])[:, 1]
+    boxes = [text.get_window_extent() for text in ax.texts if text.get_visible()]
+    assert len(boxes) == 3
+    assert all(box.y0 > ground and not box.containsy(cut) for box in boxes)
+
+
 def test_bad_support_and_groups(table):
     with pytest.raises(ValueError, match="49 values from 0 to 1"):
         plot.dendrogram(fc.ward(table), support=np.full(49, 95))
