@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.legend import Legend
 from matplotlib.ticker import FuncFormatter
 
 from ._fonts import families_for
@@ -40,7 +41,8 @@ def set_fonts(axes: Sequence[Axes], *ticked: Sequence[Any]) -> None:
     A plot calls this once, when it is complete, so that a missing font is reported once.
     """
     texts = [text for ax in axes for text in (ax.title, *ax.texts)]
-    texts += [text for ax in axes if (legend := ax.get_legend()) for text in legend.get_texts()]
+    legends = [child for ax in axes for child in ax.get_children() if isinstance(child, Legend)]
+    texts += [text for legend in legends for text in (legend.get_title(), *legend.get_texts())]
     names = (names for names in ticked if not isinstance(names, range))
     if families := families_for(chain((text.get_text() for text in texts), *names)):
         for text in texts:
@@ -69,15 +71,19 @@ def inches_across(names: Sequence[Any]) -> float:
     return 0.075 * max(letters_wide(plain(name)) for name in names)
 
 
-def name_ticks(axis: Axis, names: Sequence[Any], order: Any = None) -> None:
-    """Write names[order[i]] at position i, in the largest type that fits."""
+def name_ticks(axis: Axis, names: Sequence[Any], order: Any = None, places: Any = None) -> None:
+    """Write names[order[i]] at position i, or at places[i], in the largest type that fits."""
     count, points = len(names), length_in_points(axis)
     order = range(count) if order is None else order
+    places = np.arange(count) if places is None else places
     size = float(np.clip(0.9 * points / (_PITCH * count), 5, 9))
-    axis.set_major_locator(NameTicks(count, _PITCH * size))
-    axis.set_major_formatter(
-        FuncFormatter(lambda at, _: plain(names[order[round(at)]]) if 0 <= at < count else "")
-    )
+
+    def name_at(at: float, _: Any) -> str:
+        i = places.searchsorted(at - 0.5)
+        return plain(names[order[i]]) if i < count and places[i] <= at + 0.5 else ""
+
+    axis.set_major_locator(NameTicks(places, _PITCH * size))
+    axis.set_major_formatter(FuncFormatter(name_at))
     axis.set_tick_params(labelsize=size, length=0)
     if axis.axis_name == "x":  # type: ignore[attr-defined]
         widest = 72 * inches_across(names) or math.inf
