@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._runtime.arrays import IntArray, Ints
-from .._runtime.labels import as_labels, in_order_of, index_of, recode
+from .._runtime.labels import as_labels, for_rows, index_of, recode
 from .._runtime.memory import require_memory
 from .._runtime.results import Names, Shown, Table
 from .partitions import adjusted_rand, fowlkes_mallows
@@ -52,7 +52,8 @@ def _levels(labels: Any, name: str) -> tuple[np.ndarray, Ints]:
     codes, first = recode(labels, name)
     levels = as_labels(labels, name)[first]
     try:
-        order = levels.argsort(kind="stable")
+        is_categorical = hasattr(getattr(labels, "cat", None), "codes")
+        order = (labels.cat.codes.to_numpy()[first] if is_categorical else levels).argsort()
     except TypeError:  # such as numbers among strings
         return levels, codes
     return levels[order], order.argsort()[codes]
@@ -80,14 +81,15 @@ def compare_groups(labels: ArrayLike, groups: ArrayLike) -> GroupComparison:
     >>> found.table.tolist(), found.misplaced.tolist()
     ([[2, 1], [0, 2]], [2])
     """
-    groups = in_order_of(index_of(labels), groups, "groups")
+    for_rows(index_of(groups), labels)  # either one's row numbers may be ambiguous
+    groups = for_rows(index_of(labels), groups, "groups")
     (clusters, down), (known, across) = _levels(labels, "labels"), _levels(groups, "groups")
     indices = adjusted_rand(down, across), fowlkes_mallows(down, across)
     cells = len(clusters) * len(known)
     require_memory(8 * cells, f"A table of {len(clusters):,} clusters by {len(known):,} groups")
     table = np.bincount(down * len(known) + across, minlength=cells).reshape(len(clusters), -1)
     index = index_of(groups if index_of(labels) is None else labels)
-    misplaced, names = np.flatnonzero(table.argmax(axis=1)[down] != across), index
+    misplaced = np.flatnonzero(table.argmax(axis=1)[down] != across)
     return GroupComparison(
-        table, clusters, known, *indices, misplaced, None if names is None else tuple(names)
+        table, clusters, known, *indices, misplaced, None if index is None else tuple(index)
     )

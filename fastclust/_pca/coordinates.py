@@ -17,6 +17,7 @@ from .._runtime.results import Names, PandasFrame, Result, Table, row_names_of
 from .components import pca
 from .decompose import leading_eigenpairs, with_positive_lead
 
+_ROUNDED = 1e-6  # of the first eigenvalue; float32 distances leave negative ones below this
 _WHOLE_BELOW = 400  # items; all their eigenvalues then take less time than iterating for a few
 _STORED_BELOW = 12_000  # items, whose squared distances take 1.2 GB; more are computed at each step
 
@@ -63,10 +64,10 @@ class PCoA(Result):
         return [f"PCo{axis + 1}" for axis in range(len(self.eigenvalues))]
 
     def table(self) -> Table:
+        share = 100 * self.least_eigenvalue / self.eigenvalues[0]
         title = f"Principal coordinates of {len(self.scores):,} items; " + (
-            f"the most negative eigenvalue is {self.least_eigenvalue / self.eigenvalues[0]:.1%} "
-            "of the first"
-            if self.least_eigenvalue
+            f"the most negative eigenvalue is {share:.2g}% of the first"
+            if share
             else "no eigenvalue is negative"
         )
         columns = {"eigenvalue": self.eigenvalues, "explained_ratio": self.explained_ratio}
@@ -98,8 +99,11 @@ def _without_noise(values: Floats, greatest: float, n: int) -> Floats:
     return np.where(np.abs(values) > n * 2.0**-50 * greatest, values, 0.0)
 
 
-def _spectrum_of(source: Source, workers: int | None) -> Floats:
+def _spectrum_of(source: Source, first: float, total: float, workers: int | None) -> Floats:
     values = np.linalg.eigvalsh(_products(source, Job(workers)))[::-1]
+    # The source may share its memory with the caller's array.
+    if not np.allclose([values[0], values.sum()], [first, total], rtol=1e-10, atol=0):
+        raise ValueError("The input has changed since `pcoa` was called. Call it again.")
     return np.ldexp(_without_noise(values, values[0], source.n), 2 * source.exponent)
 
 
@@ -186,12 +190,12 @@ def pcoa(
     values, vectors, least, total = _leading(source, k, job)
     if not total > 0:
         raise ValueError("Every distance is 0, so there are no axes.")
-    ends = _without_noise(np.append(values, min(least, 0.0)), values[0], n)
+    ends = _without_noise(np.append(values, least * (least < -_ROUNDED * values[0])), values[0], n)
     values = ends[:-1]
     scores = with_positive_lead(vectors) * np.ldexp(np.sqrt(np.maximum(values, 0)), source.exponent)
     with np.errstate(over="ignore"):
         ends = np.ldexp(ends, 2 * source.exponent)
     if not 0 < ends[0] < np.inf:
         raise ValueError("The squares of the distances are beyond float64's range. Scale them.")
-    spectrum = functools.partial(_spectrum_of, source, workers)
+    spectrum = functools.partial(_spectrum_of, source, values[0], total, workers)
     return PCoA(scores, ends[:-1], values / total, float(ends[-1]), names, spectrum)

@@ -103,6 +103,8 @@ def as_tree(Z: Any, name: str | None = "Z") -> Tree:
 
 def as_support(support: Any, n: int) -> Floats:
     """Check the support values for a tree of n leaves."""
+    if hasattr(support, "au"):
+        raise ValueError("support takes one of the bootstrap's measures: pass its .au or .bp.")
     values = as_floats(support, "support")
     if values.shape != (n - 1,) or not ((values >= 0) & (values <= 1)).all():
         raise ValueError(f"support must hold {n - 1} values from 0 to 1, one for each row of Z.")

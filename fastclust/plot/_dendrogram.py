@@ -104,7 +104,7 @@ def dendrogram(
     values = None if support is None else as_support(support, n)
     levels, key = None, 0.0
     if groups is not None:
-        rows = labels if hasattr(labels, "get_indexer") else index_of(labels)
+        rows = None if labels is None else names if index_of(labels) is None else index_of(labels)
         levels = levels_of(for_rows(rows, groups, "groups"), n, "groups")
         key = inches_across([*levels.names, "Missing"]) + 0.5
 

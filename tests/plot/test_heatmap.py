@@ -213,3 +213,31 @@ def test_small_tables_are_vectors_and_large_ones_pixels():
 def test_bad_arguments(table, how, message):
     with pytest.raises(ValueError, match=message):
         plot.heatmap(table, **how)
+
+
+def pixels(ax):
+    (canvas := FigureCanvasAgg(ax.figure)).draw()
+    return np.asarray(canvas.buffer_rgba())
+
+
+def test_groups_and_annotations_are_found_by_name():
+    X = pd.DataFrame(np.arange(12.0).reshape(6, 2) ** 2, list("abcdef"))
+    Z, groups = fc.ward(X), pd.Series(list("xxxyyy"), X.index, name="Site")
+    shuffled = groups.iloc[[0, 3, 1, 4, 2, 5]]
+    drawn = (plot.dendrogram(Z, labels=list(X.index), groups=g) for g in (groups, shuffled))
+    np.testing.assert_array_equal(*map(pixels, drawn))
+    drawn = (plot.heatmap(X[:4], row_annotations=g) for g in (groups[:4], shuffled))
+    np.testing.assert_array_equal(*map(pixels, drawn))
+
+
+def test_distances_keep_their_diagonal():
+    D = fc.squareform(fc.pdist(np.random.default_rng(0).normal(size=(9, 3))))
+    shown = plot.heatmap(D, metric="precomputed", scale=None).images[0].get_array()
+    assert not shown.diagonal().any()
+
+
+def test_ticks_of_a_narrow_range_differ():
+    ax = plot.heatmap(1e6 + np.random.default_rng(0).random((5, 3)) / 100, scale=None)
+    pixels(ax)
+    ticks = [label.get_text() for label in ax.images[0].colorbar.ax.get_yticklabels()]
+    assert len(set(ticks)) == len(ticks) > 2

@@ -98,12 +98,18 @@ def test_other_kinds_of_rows():
 
 def test_replicates_without_a_tree_do_not_count():
     X = make("gaussian", 5, 20)
-    X[0, 2:] = 0
+    X[0, 4:] = 0
     found = fastclust.bootstrap(X, metric="correlation", n_boot=100, rng=0)
-    assert (found.replicates < 100).all() and (found.counts[-1] == found.replicates).all()
-    X[:] = np.eye(5, 20)
-    with pytest.raises(ValueError, match="most replicates"):
+    assert found.replicates[0] < 100 and (found.counts[-1] == found.replicates).all()
+    X[0, 1:] = 0
+    with pytest.raises(ValueError, match=r"% of the replicates.* Row 0 is constant"):
         fastclust.bootstrap(X, metric="correlation", n_boot=100, rng=0)
+
+
+def test_a_middling_cluster_with_too_few_scales_is_not_called_certain():
+    counts = np.array([[0, 50, 70, 100], [99, 99, 100, 100]])
+    for found in support.fit_scales(counts, np.full(4, 100), np.arange(1, 5) / 3):
+        assert found.tolist() == [0.55, 1]
 
 
 @pytest.mark.parametrize(

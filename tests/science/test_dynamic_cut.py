@@ -68,3 +68,9 @@ def test_bad_input(method, rows, options, cause):
     X = make("gaussian", 60, 9)
     with pytest.raises(ValueError, match=cause):
         fastclust.dynamic_cut(fastclust.linkage(X, method), X[:rows], **options)
+
+
+def test_the_trees_metric_must_be_repeated():
+    X = make("blobs", 60, 9)
+    with pytest.raises(ValueError, match="same y and metric"):
+        fastclust.dynamic_cut(fastclust.linkage(X, "average", "correlation"), X)

@@ -31,3 +31,15 @@ def test_series_are_matched_by_name():
 def test_bad_input(groups, cause):
     with pytest.raises(ValueError, match=cause):
         fastclust.compare_groups([1, 2], groups)
+
+
+def test_row_numbers_that_could_follow_either_order():
+    shuffled, fresh = pd.Series(list("xyxy"), [0, 2, 1, 3]), pd.Series([1, 2, 1, 2])
+    for pair in (fresh, shuffled), (shuffled, fresh):
+        with pytest.raises(ValueError, match="either order"):
+            fastclust.compare_groups(*pair)
+
+
+def test_categories_keep_their_order():
+    doses = pd.Series(pd.Categorical(["high", "low", "low"], ["low", "high"]))
+    assert fastclust.compare_groups([1, 2, 2], doses).table.tolist() == [[0, 1], [2, 0]]

@@ -64,3 +64,14 @@ def test_observations_give_what_their_distances_do(scale):
 def test_bad_input(y, cause):
     with pytest.raises(ValueError, match=cause):
         fastclust.pcoa(y)
+
+
+def test_the_spectrum_is_not_that_of_a_changed_input():
+    found = fastclust.pcoa(y := pdist(make("blobs", 20, 4), "cityblock"))
+    y **= 0.5
+    with pytest.raises(ValueError, match="has changed"):
+        _ = found.spectrum
+
+
+def test_float32_distances_are_still_euclidean():
+    assert fastclust.pcoa(pdist(make("blobs", 50, 2)).astype(np.float32)).least_eigenvalue == 0

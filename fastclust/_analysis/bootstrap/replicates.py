@@ -78,8 +78,8 @@ def _resampled(study: Study, columns: Ints, job: Job) -> Source:
     return source_for(study.method, table, metric, job)
 
 
-def count_batch(study: Study, batch: Batch, job: Job) -> tuple[Ints, int]:
-    """How often each cluster recurred, and in how many replicates every distance was defined."""
+def count_batch(study: Study, batch: Batch, job: Job) -> tuple[Ints, int, DataError | None]:
+    """How often each cluster recurred, how many replicates had a tree, and why some had none."""
     n, d = study.table.shape
     draws = np.random.default_rng(batch.seed).integers(d, size=(batch.replicates, batch.columns))
     sound = np.zeros(len(draws), bool)
@@ -89,6 +89,7 @@ def count_batch(study: Study, batch: Batch, job: Job) -> tuple[Ints, int]:
         distances = read_only(replicate_distances(study.sums, times, job))
         sound = np.isfinite(distances.sum(axis=1))
     counts, scratch, defined = np.zeros(n - 1, np.int64), np.empty((4, n), np.int64), 0
+    fault = None
     for at, is_sound in enumerate(sound.tolist()):
         job.check()
         try:
@@ -97,9 +98,10 @@ def count_batch(study: Study, batch: Batch, job: Job) -> tuple[Ints, int]:
                 if is_sound
                 else _resampled(study, draws[at], job)
             )
-        except DataError:  # such as a row that is constant on these columns
+        except DataError as error:  # such as a row that is constant on these columns
+            fault = error.with_traceback(None)
             continue
         merges = ordered_merges(source, study.method, "scipy", job)[0]
         _count(study.clades, merges, scratch, counts)
         defined += 1
-    return counts, defined
+    return counts, defined, fault

@@ -13,6 +13,7 @@ from ..._agglomerate.rules import MethodName, as_method
 from ..._distance.inputs import as_input
 from ..._distance.metrics import MetricLike, MetricParams, Missing, as_metric
 from ..._runtime.arrays import FloatArray, Floats, IntArray, Ints, as_count
+from ..._runtime.errors import DataError
 from ..._runtime.job import Job, spans
 from ..._runtime.results import Names, Result, Table, row_names_of
 from ..._runtime.simd import LANES
@@ -21,6 +22,7 @@ from ..._tree.tree import as_tree, lay_out
 from .replicates import Batch, Study, clades_of, count_batch
 from .sums import as_sums
 
+_MOST_LOST = 0.1
 _NO_COLUMNS = "precomputed", "haversine", "mahalanobis"
 
 
@@ -41,6 +43,7 @@ class Bootstrap(Result):
         The number of columns that a replicate drew, over the number in the table.
     replicates : ndarray of int64
         At each scale, the replicates that counted: those in which every distance was defined.
+        To lose over a tenth is an error.
     counts : ndarray of int64, shape (n - 1, len(scales))
         In how many of those each cluster recurred.
     row_names : tuple or None
@@ -90,11 +93,13 @@ def fit_scales(counts: Ints, replicates: Ints, scales: Floats) -> tuple[Floats, 
     """BP and AU, from the fit of each cluster's z-values to v sqrt(scale) + c / sqrt(scale).
 
     v is the signed distance to the edge of the region in which the cluster appears, and c is that
-    edge's curvature. A cluster that nearly always or never appears gives nothing to fit.
+    edge's curvature. A cluster that nearly always or never appears gives nothing to fit, and
+    gets 1 or 0. Any other that has too few scales gets its share of all replicates.
     """
     shares = counts / np.maximum(replicates, 1)
     usable = (shares > 0.001) & (shares < 0.999)
-    bp = (counts.sum(axis=1) >= replicates.sum() / 2).astype(np.float64)
+    pooled = counts.sum(axis=1) / replicates.sum()
+    bp = np.where(np.abs(pooled - 0.5) > 0.45, pooled.round(), pooled)
     au, fitted = bp.copy(), usable.sum(axis=1) >= 3
     if not fitted.any():
         return bp, au
@@ -126,7 +131,8 @@ def bootstrap(
 
     Columns are drawn with replacement, from 0.5 to 1.4 times as many as there are (Shimodaira
     2004). That treats them as a sample of many like them, such as genes. pvclust clusters the
-    columns of its table, so pass the transpose of that.
+    columns of its table, so pass the transpose of that. Drop repeated rows first, since their
+    ties fall alike in every replicate.
 
     Parameters
     ----------
@@ -160,7 +166,7 @@ def bootstrap(
     record, n_boot = as_method(method, beta), as_count(n_boot, "n_boot", 1)
     array, metric = as_input(X, metric, metric_params, missing)
     if (name := as_metric(metric).name) in _NO_COLUMNS:
-        given = "distances" if name == "precomputed" else f"the {name} metric"
+        given = "distances, or a flat array" if name == "precomputed" else f"the {name} metric"
         raise ValueError(f"The bootstrap draws the columns of a table, so it cannot take {given}.")
     if min(array.shape) < 3:
         raise ValueError(f"The bootstrap needs 3 rows and 3 columns, but X has {array.shape}.")
@@ -176,13 +182,17 @@ def bootstrap(
     batches = [Batch(size, b - a, *seeds.spawn(1)) for size in sizes.tolist() for a, b in parts]
     counts, replicates = np.zeros((n - 1, len(sizes)), np.int64), np.zeros(len(sizes), np.int64)
     cost = n_boot * n * n * (int(sizes.sum()) + 1000)
+    example = DataError("")
     for at, found in enumerate(job.fan_out("replicates", count_batch, study, batches, cost)):
+        example = found[2] or example
         counts[:, at // len(parts)] += found[0]
         replicates[at // len(parts)] += found[1]
-    if 2 * replicates.sum() < n_boot * len(sizes):
-        raise ValueError(
-            f"In most replicates some {name} distance is undefined, since a row is empty, constant "
-            "or has nothing in common with another on the drawn columns. Drop the emptiest rows."
+    # What is left would be the draws that have certain columns, and not a fair sample.
+    if (lost := 1 - replicates.sum() / (n_boot * len(sizes))) > _MOST_LOST:
+        raise DataError(
+            f"In {lost:.0%} of the replicates a distance is undefined on the drawn columns. "
+            "In one: " + example.args[0],
+            *example.args[1:],
         )
     return Bootstrap(
         Z,

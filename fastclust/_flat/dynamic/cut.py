@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike
 
 from ..._distance.inputs import as_input, count_items, to_source
 from ..._distance.metrics import MetricLike, MetricParams, Missing
+from ..._distance.source import Source
 from ..._runtime.arrays import Floats, IntArray, as_count
 from ..._runtime.job import Job
-from ..._tree.tree import as_tree
+from ..._tree.tree import Tree, as_tree
 from .assign import assign_strays
 from .branches import NONE, Limits, find_branches
 
@@ -23,6 +24,17 @@ def _limits(heights: Floats, min_size: int, deep_split: float) -> Limits:
     share = float(np.interp(deep_split, range(len(_SCATTER)), _SCATTER))
     span = ceiling - floor
     return Limits(min_size, floor + share * span, (1 - share) * 3 / 4 * span, floor, ceiling)
+
+
+def _require_same_distances(source: Source, tree: Tree) -> None:
+    """The cut compares heights with distances, and two leaves merge at theirs under any linkage."""
+    rows = np.flatnonzero((np.maximum(tree.left, tree.right) < tree.n) & (tree.height > 0))[-99:]
+    heights, distances = tree.height[rows], source.pairs(tree.left[rows], tree.right[rows])
+    if 2 * np.count_nonzero(np.abs(heights - distances) > 0.05 * heights) > len(rows):
+        raise ValueError(
+            "Z was not built from these distances: its leaves merge at other heights. Give "
+            "dynamic_cut the same y and metric as the tree."
+        )
 
 
 def dynamic_cut(
@@ -87,6 +99,7 @@ def dynamic_cut(
         raise ValueError(f"The tree has {tree.n} leaves, but y has {n} rows.")
     source = to_source(array, metric, job)
     tree = tree._replace(height=np.ldexp(tree.height, -source.exponent))
+    _require_same_distances(source, tree)
     limits = _limits(tree.height, min(min_size, n + 1), float(deep_split))
     found = find_branches(source, tree, limits, job)
     cluster = assign_strays(source, tree, found, limits.ceiling, job) if pam else found.cluster

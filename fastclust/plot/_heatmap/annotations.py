@@ -11,7 +11,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
 from ..._runtime.arrays import Floats
-from ..._runtime.labels import for_rows
+from ..._runtime.labels import for_rows, index_of
 from .._levels import as_values, levels_of
 from .._names import plain
 from .key import Bar, Entry
@@ -29,6 +29,15 @@ class Annotation(NamedTuple):
     entry: Entry
 
 
+def _only(rows: Any, values: Any) -> Any:
+    """A sheet of all the samples may annotate a table of some, if it names them."""
+    index = index_of(values)
+    if rows is None or index is None or len(index) <= len(rows) or not index.is_unique:
+        return values
+    is_named = index.dtype.kind not in "iu" and all(row in index for row in rows)
+    return values.loc[list(rows)] if is_named else values
+
+
 def as_columns(given: Any, rows: Any, what: str) -> list[tuple[Any, Any]]:
     """Each annotation's name and values, in the order of the items that are named `rows`."""
     if given is None:
@@ -44,7 +53,7 @@ def as_columns(given: Any, rows: Any, what: str) -> list[tuple[Any, Any]]:
             f"{what} must be a data frame, a Series or a dict of sequences, such as "
             f"{{'Site': sites}}, not {type(given).__name__}."
         )
-    return [(name, for_rows(rows, values, what)) for name, values in named]
+    return [(name, for_rows(rows, _only(rows, values), what)) for name, values in named]
 
 
 def _as_measurements(given: Any, count: int, what: str) -> Floats | None:

@@ -114,7 +114,9 @@ def heatmap(
     n, p = table.values.shape
     if Z is None or Z is True:
         Z = table.row_tree(method, metric, metric_params)
-    if column_tree is None or column_tree is True:
+    if column_tree is None and metric == "precomputed":  # the columns are the same items
+        column_tree = Z
+    elif column_tree is None or column_tree is True:
         column_tree = table.column_tree(column_method, column_metric) if p > 1 else False
     rows = Side("rows", row_names, n, Z, k)
     columns = Side("columns", column_names, p, column_tree, column_k)

@@ -1,5 +1,6 @@
 """The key: legends and colour bars of fixed size, stacked in as many columns as they need."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -34,7 +35,10 @@ class Bar(NamedTuple):
         )
         bar.ax.set_yscale("linear")
         bar.set_ticks(MaxNLocator(round(4.5 * self.length), steps=[1, 2, 5, 10]))  # type: ignore[arg-type]
-        bar.formatter = StrMethodFormatter("{x:g}")  # a shared exponent would cover the title
+        # A shared exponent or offset would cover the title, so each tick has all its digits.
+        low, high = bar.ax.get_ylim()
+        digits = max(6, 3 + int(math.log10(max(abs(low), abs(high)) / (high - low))))
+        bar.formatter = StrMethodFormatter(f"{{x:.{digits}g}}")
         bar.ax.tick_params(labelsize=8, length=2, width=0.5, pad=2)
         bar.outline.set_linewidth(0)  # type: ignore[operator]
 

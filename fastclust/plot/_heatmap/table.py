@@ -12,7 +12,7 @@ from ..._distance.observations import configure
 from ..._runtime.arrays import Floats, as_floats, as_table
 
 
-class Shown(NamedTuple):
+class Shaded(NamedTuple):
     """A table as it was given and as it is shaded. `scale` is "column", "row" or None."""
 
     X: Any
@@ -43,7 +43,7 @@ class Shown(NamedTuple):
         return self.values if as_metric(metric).standardised else self.raw
 
 
-def read_table(X: Any, scale: Any, missing: Missing | None) -> Shown:
+def read_table(X: Any, scale: Any, missing: Missing | None) -> Shaded:
     if not isinstance(scale, str):
         scale = "column" if scale else None
     if scale not in ("column", "row", None):
@@ -60,4 +60,4 @@ def read_table(X: Any, scale: Any, missing: Missing | None) -> Shown:
     values = raw
     if scale is not None:
         values = standardize_present(raw) if scale == "column" else standardize_present(raw.T).T
-    return Shown(X, raw, values, scale, missing or ("pairwise" if absent.any() else "raise"))
+    return Shaded(X, raw, values, scale, missing or ("pairwise" if absent.any() else "raise"))
