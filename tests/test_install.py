@@ -42,7 +42,9 @@ def metadata(sdist):
 
 def test_a_wheel_works_outside_the_checkout(wheel, tmp_path):
     with zipfile.ZipFile(wheel) as archive:
-        assert {"fastclust/py.typed", "fastclust/cli/report/page.html"} <= set(archive.namelist())
+        assert {"fastclust/py.typed", "fastclust/cli/report/templates/page.html"} <= set(
+            archive.namelist()
+        )
         archive.extractall(tmp_path)
     script = "import fastclust as f; print(f.__file__, f.linkage([1, 2, 3], 'average')[1, 2])"
     output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)

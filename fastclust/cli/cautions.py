@@ -34,7 +34,7 @@ def about_the_cut(
     labels: Ints, name_of: Callable[[int], Any], chosen: ChosenK | None
 ) -> Iterator[str]:
     """`chosen` is the search that gave the labels, unless the user said where to cut."""
-    if apart := rows_split_off(labels):
+    if labels.all() and (apart := rows_split_off(labels)):
         names = listing([name_of(row) for row in apart[:6]], 6, len(apart))
         yield (
             f"This cut only splits {count(len(apart), 'outlying row')} ({names}) from the rest, "

@@ -3,14 +3,16 @@
 import numpy as np
 
 from .._analysis import sampled
-from .._analysis.cautions import cluster_sizes, merges_tie
+from .._analysis.cautions import cluster_sizes
 from .._analysis.choose_k import ChosenK
+from .._analysis.report.clusters import Request, as_partition, match_groups
 from .._analysis.structure import judge_structure
 from .._distance.metrics import as_metric, canonical
 from .._runtime.arrays import Floats, Ints
 from .._tree.cuts import cutree
 from .cautions import about_the_cut, no_groups
 from .messages import count, listing, say
+from .results import about_groups, about_the_unassigned
 from .tables.load import Data
 
 
@@ -28,22 +30,12 @@ def _choose_k(values: Floats, Z: Floats, metric: str) -> ChosenK:
 
 
 def cut(
-    data: Data,
-    Z: Floats,
-    method: str,
-    metric: str,
-    k: int | None,
-    height: float | None,
-    before_pca: Floats | None,
-) -> tuple[Ints, int | None]:
-    """Cut the tree, and say what came of it. Returns the labels, and k unless a height decided."""
+    data: Data, Z: Floats, metric: str, k: int | None, height: float | None
+) -> tuple[Ints, int | None, ChosenK | None]:
+    """Returns the labels, k unless a height decided, and the search for k if there was one."""
     chosen = _choose_k(data.values, Z, metric) if k is None and height is None else None
     k = chosen.k if chosen else k
-    labels = cutree(Z, k, height)
-    describe(data, labels, method, metric, chosen, before_pca)
-    if k is not None and merges_tie(Z, k):
-        say(f"Merges tie at this cut, so other ways to form {k} clusters are as good.")
-    return labels, k
+    return cutree(Z, k, height), k, chosen
 
 
 def describe(
@@ -53,6 +45,7 @@ def describe(
     metric: str,
     chosen: ChosenK | None,
     before_pca: Floats | None,
+    request: Request,
 ) -> None:
     """If `data` holds principal components, noise is made from `before_pca` and reduced alike."""
     sizes = cluster_sizes(labels)
@@ -61,6 +54,7 @@ def describe(
         f"Method {method}, {name} distances: "
         f"{count(len(sizes), 'cluster')} of size {listing(sizes, 20)}."
     )
+    say(*about_the_unassigned(labels, request.least(len(labels))))
     if data.weights is not None:
         totals = np.bincount(labels, data.weights)[1:]
         say(f"Their weights add up to {listing([f'{total:g}' for total in totals], 20)}.")
@@ -70,11 +64,23 @@ def describe(
         table, kept = (
             (data.values, None) if before_pca is None else (before_pca, len(data.variables))
         )
-        structure = judge_structure(table, labels, method, canonical(metric), kept)
+        structure = judge_structure(table, as_partition(labels), method, canonical(metric), kept)
         if caution := no_groups(structure, len(labels)):
             say(caution)
     say(*about_the_cut(labels, lambda row: data.names[row].as_py(), chosen))
-    if metric == "precomputed" and chosen:
+    found_unaided = chosen or request.dynamic
+    if metric == "precomputed" and found_unaided:
         say("Distances cannot be compared with noise, so whether these are groups is untested.")
-    elif not plain and chosen:
+    elif not plain and found_unaided:
         say("Such a table cannot be compared with noise, so whether these are groups is untested.")
+
+
+def compare_with_groups(data: Data, labels: Ints) -> None:
+    match = match_groups(labels, data.groups)
+    say(about_groups(match, len(labels), lambda row: data.names[row].as_py()))
+    if match is not None:
+        known = match.comparison
+        for cluster, counts in zip(known.clusters[:20], known.table):
+            order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+            held = [f"{known.groups[j]} ({counts[j]:,})" for j in order]
+            say(f"Cluster {cluster} holds {listing(held, 8)}.")

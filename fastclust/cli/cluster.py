@@ -10,23 +10,33 @@ import numpy as np
 import fastclust
 
 from .._agglomerate.rules import MethodName
+from .._analysis.cautions import merges_tie
+from .._analysis.report.clusters import (
+    Request,
+    as_partition,
+    cut_by_shape,
+    supported_tree,
+    without_small,
+)
 from .._runtime.arrays import Floats, Ints
-from .._runtime.labels import recode
 from . import choice
-from .messages import listing, say
+from .messages import count, listing, say
 from .outputs import STDOUT, check_targets, encode_table, write
 from .prepare import (
     check_pairing,
     metric_for,
     naming_rows,
     on_components,
+    pairwise_option,
+    read_distances,
     read_variables,
+    refuse_together,
     require_full_table,
     show_progress,
 )
-from .tables.load import Data, load_distances
+from .results import about_support, check_request, draw_tree, encode_labels, encode_newick
+from .tables.load import Data
 from .tables.reading import Reading
-lazy from ..plot import dendrogram
 lazy from ..plot._saving import to_bytes
 
 _PICTURES = (".png", ".svg", ".pdf")
@@ -42,6 +52,9 @@ def run(
     weight: str | None,
     pca: bool,
     components: int | None,
+    dynamic: bool,
+    min_size: int | None,
+    bootstrap: int | None,
     distances: bool,
     similarities: bool,
     output: Path | None,
@@ -54,19 +67,28 @@ def run(
         raise ValueError("Give either -k or --height, not both.")
     if height is not None and np.isnan(height):
         raise ValueError("--height must be a number.")
+    request, pairwise = (
+        Request(dynamic, min_size, bootstrap),
+        pairwise_option(distances, similarities),
+    )
+    check_request(request, method, k, pairwise)
+    if dynamic:
+        refuse_together("--dynamic", {"--height": height is not None, "--weight": weight})
+    if bootstrap:
+        others = {"--method diana": method == "diana", "--pca": pca, "--weight": weight}
+        refuse_together("--bootstrap", others)
     if weight is not None:
-        _require_weighable(k is None and height is None, method, pca, distances or similarities)
+        _require_weighable(k is None and height is None, method, pca, bool(pairwise))
     if pca:
         require_full_table(how, metric, "--pca")
-    if distances and similarities:
-        raise ValueError("Give either --distances or --similarities, not both.")
     if dendrogram and dendrogram.suffix.lower() not in _PICTURES:
         raise ValueError(f"--dendrogram must end in one of {listing(_PICTURES)}.")
     targets = {"-o": output, "--newick": newick, "--linkage": linkage, "--dendrogram": dendrogram}
     check_targets(how.file, targets)
-    if distances or similarities:
+    if pairwise:
+        refuse_together(pairwise, {"--pca": pca})
         check_pairing(method, "precomputed")
-        data, metric = _read_distances(how, similarities, pca, metric), "precomputed"
+        data, metric = read_distances(how, pairwise, metric), "precomputed"
     else:
         check_pairing(method, metric)
         data = read_variables(how, metric, weight)
@@ -76,38 +98,47 @@ def run(
     before_pca = data.values if pca else None
     if pca:
         data = on_components(data, metric, components)
+    au, chosen, plain = None, None, None
     with naming_rows(data):
-        if height is not None and method != "diana" and not (newick or linkage or dendrogram):
-            labels = _stop_at(height, data, method, metric)
-            choice.describe(data, labels, method, metric, None, before_pca)
+        needs_tree = newick or linkage or dendrogram or bootstrap
+        if height is not None and not needs_tree and method != "diana":
+            plain = _stop_at(height, data, method, metric)
         else:
-            if method == "diana":
-                Z = fastclust.diana(data.values, metric, progress=show_progress())
-            else:
-                Z = fastclust.linkage(
-                    data.values,
-                    method,
-                    metric,
-                    sample_weight=data.weights,
-                    progress=show_progress(),
-                )
-            labels, k = choice.cut(data, Z, method, metric, k, height, before_pca)
+            Z, au = _build(data, method, metric, bootstrap)
+            if not dynamic:
+                plain, k, chosen = choice.cut(data, Z, metric, k, height)
+        if plain is None:
+            labels = cut_by_shape(Z, data.values, metric, least := request.least(len(data.values)))
+            say(f"The dynamic cut looks for clusters of at least {count(least, 'row')}.")
+        else:
+            labels = without_small(plain, min_size, data.weights)
+        choice.describe(data, labels, method, metric, chosen, before_pca, request)
+    if k is not None and merges_tie(Z, k):
+        say(f"Merges tie at this cut, so other ways to form {k} clusters are as good.")
+    if au is not None:
+        say(about_support(Z, au, labels, len(data.variables)))
+    if data.groups is not None:
+        choice.compare_with_groups(data, labels)
     # Nothing is written until everything has been made.
-    files = {output: encode_table(output, [(data.label, data.names), ("cluster", labels)])}
+    files = {output: encode_labels(output, data.label, data.names, labels, data.groups)}
     if newick:
-        files[newick] = (fastclust.to_newick(Z, data.names.to_pylist()) + "\n").encode()
+        files[newick] = encode_newick(Z, data.names.to_pylist(), au)
     if linkage:
         files[linkage] = _encode_linkage(linkage, Z)
     if dendrogram:
-        files[dendrogram] = _draw(dendrogram, Z, data, k, height)
+        draw = partial(draw_tree, Z, data.names.to_pylist(), groups=data.groups, support=au)
+        if plain is not None and labels.all():
+            draw = partial(draw, labels=None, k=k, height=height)
+        else:
+            draw = partial(draw, labels=labels)
+        files[dendrogram] = to_bytes(draw, dendrogram.suffix[1:].lower())
     for path, content in files.items():
         write(path, content)
 
 
 def _require_weighable(chooses_k: bool, method: str, pca: bool, distances: bool) -> None:
     others = {"--method diana": method == "diana", "--pca": pca, "a file of distances": distances}
-    if given := [name for name, used in others.items() if used]:
-        raise ValueError(f"--weight cannot be combined with {listing(given)}.")
+    refuse_together("--weight", others)
     if chooses_k:
         raise ValueError("With --weight, give -k or --height, since silhouettes take no weights.")
 
@@ -123,24 +154,22 @@ def _stop_at(height: float, data: Data, method: MethodName, metric: str) -> Ints
         ties="scipy",
         progress=show_progress(),
     )
-    return recode(flat.labels)[0] + 1
+    return as_partition(flat.labels)
 
 
-def _read_distances(how: Reading, similarities: bool, pca: bool, metric: str) -> Data:
-    for_variables = {
-        "--pca": pca,
-        "--metric": metric != "euclidean",
-        "--scale": how.scale,
-        "--log10": how.log10,
-        "--missing": how.missing,
-        "--observations": how.observations,
-    }
-    if given := [option for option, value in for_variables.items() if value]:
-        kind = "--similarities" if similarities else "--distances"
-        raise ValueError(f"{kind} cannot be combined with {listing(given)}.")
-    data = load_distances(how, similarities=similarities)
-    say(*data.notes)
-    return data
+def _build(
+    data: Data, method: MethodName | Literal["diana"], metric: Any, replicates: int | None
+) -> tuple[Floats, Floats | None]:
+    """The tree, and the support of its merges if that was asked for."""
+    progress = show_progress()
+    if replicates:
+        return supported_tree(data.values, method, metric, replicates, progress)
+    if method == "diana":
+        return fastclust.diana(data.values, metric, progress=progress), None
+    Z = fastclust.linkage(
+        data.values, method, metric, sample_weight=data.weights, progress=progress
+    )
+    return Z, None
 
 
 def _encode_linkage(path: Path, Z: Floats) -> bytes:
@@ -151,8 +180,3 @@ def _encode_linkage(path: Path, Z: Floats) -> bytes:
     return encode_table(
         path, [("left", left), ("right", right), ("height", Z[:, 2]), ("size", size)]
     )
-
-
-def _draw(path: Path, Z: Floats, data: Data, k: int | None, height: float | None) -> bytes:
-    draw = partial(dendrogram, Z, k=k, height=height, labels=data.names.to_pylist())
-    return to_bytes(draw, path.suffix[1:].lower())

@@ -10,6 +10,7 @@ from .. import __version__
 from . import options
 from .messages import announcing_compilation, plain_errors, printable
 from .options import target
+from .retyping import retyped
 from .tables.reading import Reading
 
 
@@ -54,16 +55,8 @@ def program() -> None:
 @click.option(
     "--components", type=click.IntRange(min=1), metavar="N", help="Cluster on N components."
 )
-@click.option(
-    "--distances",
-    is_flag=True,
-    help="FILE holds distances: a matrix, a triangle or a list of pairs.",
-)
-@click.option(
-    "--similarities",
-    is_flag=True,
-    help="FILE holds similarities, such as r or percent identity, in those shapes.",
-)
+@options.cutting
+@options.pairwise
 @target("-o", "--output", help="Write the labels here (.csv, .tsv, .json), not to the screen.")
 @target("--newick", help="Write the tree in Newick format.")
 @target("--linkage", help="Write the linkage matrix (.csv, .tsv, .json, .npy).")
@@ -85,6 +78,8 @@ def cluster(**given: Any) -> None:
 
 @program.command()
 @target("-o", "--output", help="Also write the table (.csv, .tsv, .json).")
+@click.option("--metric", metavar="NAME", help="Compare the linkages under only this distance.")
+@options.pairwise
 @options.reading
 def compare(**given: Any) -> None:
     """Find the metric and linkage that fit best.
@@ -118,12 +113,16 @@ def pca(**given: Any) -> None:
 @click.option("-k", type=click.IntRange(min=2), metavar="N", help="The number of clusters.")
 @options.method()
 @options.metric
+@options.cutting
+@options.pairwise
 @options.reading
 def report(**given: Any) -> None:
     """Write the whole study as one HTML page.
 
     \b
-    Example:
+    Examples:
       fastclust report ceramics.csv --log10 -o report.html
+      fastclust report genes.tsv --transpose --missing pairwise
+      fastclust report species.csv --hellinger --groups habitat
     """
-    _run(".studies", "report", given)
+    _run(".report.command", "run", given | {"command": retyped(click.get_current_context())})

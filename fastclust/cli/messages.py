@@ -11,6 +11,10 @@ import click
 from .._runtime.extras import require
 
 
+class Omission(str):
+    """A note that values were filled in or left out. A report states it among its findings."""
+
+
 def printable(text: object) -> str:
     """One line, in which a name from a file cannot steer the terminal."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", str(text)).strip()

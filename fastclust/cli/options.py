@@ -45,6 +45,35 @@ def method(*others: str) -> Decorator:
     return _value("--method", "NAME", f"{text} or ward.", default="ward", show_default=True)
 
 
+def _together(*decorators: Decorator) -> Decorator:
+    def decorate(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+_COUNT = click.IntRange(min=1)
+
+pairwise = _together(
+    _flag("--distances", "FILE holds distances: a matrix, a triangle or a list of pairs."),
+    _flag(
+        "--similarities", "FILE holds similarities, such as r or percent identity, in those shapes."
+    ),
+)
+
+cutting = _together(
+    _flag("--dynamic", "Find clusters by the shapes of the branches, not at one height."),
+    _value("--min-size", "N", "Rows of smaller clusters are in none, written as 0.", type=_COUNT),
+    _value(
+        "--bootstrap",
+        "N",
+        "Find each branch's support, from N replicates at each scale.",
+        type=click.IntRange(min=100),
+    ),
+)
+
 metric = _value(
     "--metric",
     "NAME",
@@ -53,18 +82,25 @@ metric = _value(
     show_default=True,
 )
 
-_ROW = click.IntRange(min=1)
-_READING = [
+# The file argument, and the options that make up a `Reading`.
+reading = _together(
     click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path)),
     _value("--label", "COLUMN", 'The column that names the rows, or "none".'),
     _value("--columns", "A,B,...", "Use only these columns.", multiple=True),
     _value("--exclude", "A,B,...", "Leave out these columns.", multiple=True),
+    _value("--groups", "COLUMN", "Known groups, to compare with the clusters. Not clustered."),
+    _flag("--transpose", "Cluster the columns, such as the samples of an expression table."),
     click.option(
         "--scale/--no-scale",
         default=None,
-        help="Standardise the columns. On by default, except under metrics for counts or presence.",
+        help="Standardise the columns. On by default, except for shares and under metrics "
+        "for counts or presence.",
     ),
     _flag("--log10", "Take base-10 logarithms first."),
+    _flag("--log1p", "Take the natural logarithm of 1 plus each value first."),
+    _flag("--sqrt", "Take square roots first."),
+    _flag("--hellinger", "Take the square roots of each row's proportions first."),
+    _flag("--proportions", "Divide each row by its total first."),
     click.option(
         "--missing",
         type=click.Choice(["median", "drop", "pairwise"]),
@@ -81,17 +117,10 @@ _READING = [
     ),
     _flag("--observations", "The table only looks like a matrix or a list of pairs."),
     _value("--sheet", "NAME", "The sheet of a workbook."),
-    _value("--header", "ROW", "The row with the column names, counted from 1.", type=_ROW),
+    _value("--header", "ROW", "The row with the column names, counted from 1.", type=_COUNT),
     _flag("--no-header", "The first row is data."),
     _value("--skip-row", "ROWS", "Ignore rows, such as 2 or 3-10.", callback=_rows, multiple=True),
     _value("--sep", "CHAR", 'The separator between columns, or "tab" or "space".'),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     _value("--encoding", "NAME", "The encoding of a text file, such as cp1250."),
-]
-
-
-def reading(command: Any) -> Any:
-    """Add the file argument, and the options that make up a `Reading`."""
-    for decorate in reversed(_READING):
-        command = decorate(command)
-    return command
+)

@@ -17,9 +17,9 @@ from .._distance.metrics.places import longitude_first
 from .._distance.observations import configure, for_mixed
 from .._pca.components import pca
 from .._runtime.errors import DataError
-from .messages import count, say
+from .messages import count, listing, say
 from .tables.columns import resolve
-from .tables.load import Data, load_table
+from .tables.load import Data, load_distances, load_table
 from .tables.reading import Reading
 
 
@@ -50,11 +50,13 @@ def wants_scaling(how: Reading, metric: str) -> bool:
     if record.of_amounts and how.scale:
         cause = "--scale centres each column, which makes values negative and moves the zeros"
         raise _not_amounts(metric, cause, "Leave out --scale")
-    if record.values is Values.PLACES and (how.scale or how.log10):
-        raise ValueError(f"--metric {metric} takes places as they are, without --scale or --log10.")
+    if record.values is Values.PLACES and (how.scale or how.transform):
+        option = how.transform or "scale"
+        raise ValueError(f"--metric {metric} takes places as they are, without --{option}.")
     if record.values is Values.MIXED:
         return False
-    return record.standardised if how.scale is None else how.scale
+    # Standardising shares would make the rarest species count as much as the commonest.
+    return record.standardised and not how.as_shares if how.scale is None else how.scale
 
 
 def _require_amounts(data: Data, how: Reading, metric: str) -> None:
@@ -85,7 +87,12 @@ def scaling_note(how: Reading, metric: str) -> str:
         return "Each column is measured against its own range, so that each counts equally."
     if wants_scaling(how, metric):
         return "Columns are standardised, so that each counts equally (see --no-scale)."
-    reason = f", since the {metric} metric needs the values as they are" * (how.scale is None)
+    needs = (
+        "shares are on one scale"
+        if how.as_shares
+        else f"the {metric} metric needs the values as they are"
+    )
+    reason = f", since {needs}" * (how.scale is None)
     return f"Columns are not standardised{reason}."
 
 
@@ -130,6 +137,38 @@ def read_variables(how: Reading, metric: str = "euclidean", weight: str | None =
     if not scale:
         return data
     return data._replace(values=standardize_present(data.values, metric, data.weights))
+
+
+def pairwise_option(distances: bool, similarities: bool) -> str | None:
+    """The option, if any, which says that the file compares items with each other."""
+    if distances and similarities:
+        raise ValueError("Give either --distances or --similarities, not both.")
+    return "--distances" if distances else "--similarities" if similarities else None
+
+
+def refuse_together(option: str, others: dict[str, Any]) -> None:
+    if given := [name for name, used in others.items() if used]:
+        raise ValueError(f"{option} cannot be combined with {listing(given)}.")
+
+
+def read_distances(how: Reading, option: str, metric: str) -> Data:
+    for_variables = {
+        "--metric": metric != "euclidean",
+        "--scale": how.scale,
+        f"--{how.transform}": how.transform,
+        "--transpose": how.transpose,
+        "--missing": how.missing,
+        "--observations": how.observations,
+    }
+    refuse_together(option, for_variables)
+    data = load_distances(how, similarities=option == "--similarities")
+    say(*data.notes)
+    return data
+
+
+def require_three_rows(data: Data) -> None:
+    if len(data.values) < 3:
+        raise ValueError(f"This needs at least 3 rows, but the table has {len(data.values)}.")
 
 
 def metric_for(data: Data, metric: str) -> Any:

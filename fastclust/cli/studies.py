@@ -1,32 +1,30 @@
-"""The `compare`, `pca` and `report` commands."""
+"""The `compare` and `pca` commands."""
 
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import click
 import numpy as np
-lazy import pandas
 
 import fastclust
 
-from .._agglomerate.rules import MethodName
+from .._analysis.report.linkages import compare_under
 from .._analysis.studies import best_usable
+from .._distance.metrics import Missing
 from .._runtime.results import Table
 from .messages import count, printable, say
 from .outputs import STDOUT, check_targets, encode_table, write
 from .prepare import (
-    check_pairing,
+    metric_for,
     naming_rows,
+    pairwise_option,
+    read_distances,
     read_unscaled,
     read_variables,
     require_full_table,
+    require_three_rows,
     show_progress,
 )
-from .tables.load import Data
 from .tables.reading import Reading
-lazy from ..plot._fonts import families_for
-lazy from .report import render
 
 
 def _encode(path: Path, table: Table) -> bytes:
@@ -38,25 +36,29 @@ def _show(table: Table, targets: dict[str, Path | None]) -> None:
         click.echo(table._replace(rows=[printable(row) for row in table.rows]))
 
 
-def _require_three_rows(data: Data) -> None:
-    if len(data.values) < 3:
-        raise ValueError(f"This needs at least 3 rows, but the table has {len(data.values)}.")
-
-
-def compare(how: Reading, *, output: Path | None) -> None:
+def compare(
+    how: Reading, *, output: Path | None, metric: str | None, distances: bool, similarities: bool
+) -> None:
     check_targets(how.file, targets := {"-o": output})
-    _require_three_rows(data := read_variables(how))
+    if pairwise := pairwise_option(distances, similarities):
+        data = read_distances(how, pairwise, metric or "euclidean")
+    else:
+        data = read_variables(how, metric or "euclidean")
+    require_three_rows(data)
     with naming_rows(data):
-        result = fastclust.compare_linkages(
-            data.values,
-            missing="pairwise" if np.isnan(data.values).any() else "raise",
-            progress=show_progress(),
-        )
+        if pairwise or metric:
+            measure = "precomputed" if pairwise else metric_for(data, metric or "")
+            result = compare_under(data.values, measure, progress=show_progress())
+        else:
+            missing: Missing = "pairwise" if np.isnan(data.values).any() else "raise"
+            result = fastclust.compare_linkages(
+                data.values, missing=missing, progress=show_progress()
+            )
     _show(result.table(), targets)
-    metric, method = best_usable(result)
+    best, method = best_usable(result)
     say(
         "The nearer to 1, the better a tree keeps the distances. The best that `fastclust cluster` "
-        f"offers is --method {method} --metric {metric}."
+        f"offers is --method {method} {pairwise or f'--metric {best}'}."
     )
     if output:
         write(output, _encode(output, result.table()))
@@ -86,37 +88,3 @@ def pca(how: Reading, *, output: Path | None, scores: Path | None, loadings: Pat
     ):
         if path:
             write(path, encode_table(path, [names, *zip(summary.rows, values.T)]))
-
-
-def report(how: Reading, *, output: Path, k: int | None, method: MethodName, metric: str) -> None:
-    check_targets(how.file, {"-o": output})
-    if method == "diana":
-        raise ValueError("--method diana is only for fastclust cluster. A report needs a linkage.")
-    check_pairing(method, metric)
-    require_full_table(how, metric, "A report")
-    data, scale = read_unscaled(how, metric)
-    _require_three_rows(data)
-    if k is not None and k >= len(data.values):
-        raise ValueError(f"-k {k} must be less than the number of rows, {len(data.values):,}.")
-
-    index = pandas.Index(data.names.to_pylist(), name=data.label)
-    settings: dict[str, Any] = {
-        option.replace("_", "-"): ", ".join(map(str, value)) if isinstance(value, tuple) else value
-        for option, value in asdict(how).items()
-        if value
-    }
-    settings |= {"file": how.file.name, "method": method, "metric": metric, "scale": scale}
-    with naming_rows(data):
-        page = render(
-            pandas.DataFrame(data.values, index=index, columns=data.variables),
-            title=how.file.name,
-            notes=data.notes,
-            settings=settings | {"k": k or "automatic"},
-            method=method,
-            metric=metric,
-            k=k,
-            scale=scale,
-            progress=show_progress(),
-        )
-    families_for([*index, *data.variables])  # one warning for all the figures, if a font is missing
-    write(output, page.encode())

@@ -5,7 +5,10 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from fastclust.cli import report
 from fastclust.cli.commands import program
+from fastclust.cli.report.figures import Image
+from fastclust.plot._canvas import without_pyplot
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -43,3 +46,15 @@ def fail(folder):
         return error
 
     return invoke
+
+
+@pytest.fixture
+def unsaved(monkeypatch):
+    """Figures are drawn but not saved, which is most of a page's time."""
+
+    def draw_only(draw):
+        with without_pyplot():
+            draw()
+        return Image("", 1, 1)
+
+    monkeypatch.setattr(report, "to_image", draw_only)

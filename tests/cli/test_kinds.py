@@ -30,7 +30,7 @@ def test_gaps(run, fail, folder):
     np.testing.assert_allclose(Z, expected)
     assert f"out {np.isnan(X).sum()} missing values" in said and "untested" in said
     assert "average" in run("compare x.csv --missing pairwise").stdout
-    for line in "pca x.csv", "report x.csv -o r.html", "cluster x.csv --pca":
+    for line in "pca x.csv", "cluster x.csv --pca":
         assert "needs a full table" in fail(f"{line} --missing pairwise")
 
 
@@ -51,7 +51,7 @@ def test_gower(run, fail, folder):
     assert "holds categories" in fail(
         "cluster x.csv --metric gower --method average --missing median"
     )
-    assert "--metric gower" in fail("report x.csv --metric gower --method average -o r.html")
+    assert "--metric gower" in fail("cluster x.csv --metric gower --method average --pca")
 
 
 def test_weights(run, fail, folder):

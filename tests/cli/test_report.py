@@ -15,13 +15,16 @@ from fastclust._analysis.report.study import Study
 from fastclust._distance.metrics import METRICS
 from fastclust.cli import report
 from fastclust.cli.report import sentences
-from fastclust.cli.report.figures import Image
-from fastclust.plot._canvas import without_pyplot
+from tests.cli.pages import members, words
 from tests.runtime.processes import python
 
 CERAMICS_FILE = Path(__file__).parents[2] / "examples/ceramics.csv"
 CERAMICS = pd.read_csv(CERAMICS_FILE, index_col=0)
-SECTIONS = ["findings", "data", "components", "linkages", "effect", "k", "clusters", "settings"]
+SECTIONS = [
+    *("findings", "tree", "clusters"),
+    *("data", "components", "linkages", "effect", "k", "separation"),
+    "methods",
+]
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
@@ -30,38 +33,15 @@ def noise(n, p):
     return pd.DataFrame(np.random.default_rng(0).normal(size=(n, p))).add_prefix("v")
 
 
-def words(page, section=None):
-    if section:
-        page = page.split(f'<section id="{section}">')[1].split("</section>")[0]
-    return " ".join(html.unescape(re.sub("<[^>]*>", " ", page)).split())
-
-
-def members(page):
-    lists = re.findall('<p class="members">(.*?)</p>', page, re.S)
-    return [re.findall("<span>(.*?)</span>", names) for names in lists]
-
-
 def pictures(page):
     sources = re.findall('src="data:image/svg\\+xml;base64,([^"]*)"', page)
     return [ElementTree.fromstring(base64.b64decode(html.unescape(source))) for source in sources]
 
 
-@pytest.fixture
-def unsaved(monkeypatch):
-    """Figures are drawn but not saved, which is most of a page's time."""
-
-    def draw_only(draw):
-        with without_pyplot():
-            draw()
-        return Image("", 1, 1)
-
-    monkeypatch.setattr(report, "to_image", draw_only)
-
-
 @pytest.fixture(scope="module")
 def page():
     logs = np.log10(CERAMICS.drop(columns="Site"))
-    return report.render(logs, notes=["Left out: Site."], settings={"log10": True})
+    return report.render(logs, notes=["Left out: Site."], command="fastclust report --log10")
 
 
 def test_the_three_clusters_are_the_three_sites(page):
@@ -73,9 +53,9 @@ def test_the_three_clusters_are_the_three_sites(page):
 
 def test_the_page_is_whole_and_self_contained(page):
     assert re.findall('<section id="(.*?)"', page) == SECTIONS
-    assert len(pictures(page)) == page.count("<img") == 18
+    assert len(pictures(page)) == page.count("<img") == page.count('.svg">Download') == 18
     assert all(url.startswith(("data:", "#")) for url in re.findall('(?:src|href)="(.*?)"', page))
-    assert "Left out: Site." in words(page, "data") and "log10 True" in words(page, "settings")
+    assert "Left out: Site." in words(page, "data") and "report --log10" in words(page, "methods")
 
 
 def test_another_process_writes_the_same_bytes(page):
@@ -83,7 +63,7 @@ def test_another_process_writes_the_same_bytes(page):
 import hashlib, numpy, pandas
 from fastclust.cli import report
 logs = numpy.log10(pandas.read_csv({str(CERAMICS_FILE)!r}, index_col=0).drop(columns="Site"))
-page = report.render(logs, notes=["Left out: Site."], settings=dict(log10=True))
+page = report.render(logs, notes=["Left out: Site."], command="fastclust report --log10")
 print(hashlib.sha256(page.encode()).hexdigest())
 """
     assert python(script, PYTHONHASHSEED="random") == hashlib.sha256(page.encode()).hexdigest()
@@ -102,11 +82,11 @@ def test_numbers_are_the_librarys(page):
 def test_names_stay_text():
     bad = "<script>$^$&{{ 1 }}\x01東京"
     frame = noise(4, 1).set_axis([bad] * 4).set_axis([bad], axis=1)
-    page = report.render(frame, title=bad, notes=[bad], settings={bad: bad})
+    page = report.render(frame, title=bad, notes=[bad], command=bad)
     assert "<script" not in page
     assert sum(map(len, members(page))) == 4 and html.unescape(members(page)[0][0]) == bad
     assert any(bad.replace("\x01", " ") in "".join(svg.itertext()) for svg in pictures(page))
-    assert report.render(frame, title=bad, notes=[bad], settings={bad: bad}) == page
+    assert report.render(frame, title=bad, notes=[bad], command=bad) == page
 
 
 @pytest.mark.usefixtures("unsaved")
@@ -134,7 +114,8 @@ def test_awkward_tables_get_an_explanation(frame, options, explanation):
 
 
 def summary(frame, k=None):
-    return " ".join(sentences.summary(Study(frame, "ward", "euclidean", k, True)))
+    study = Study(frame, "ward", "euclidean", k, True)
+    return " ".join([*sentences.answers(study), *sentences.checks(study)])
 
 
 @pytest.mark.usefixtures("unsaved")
@@ -154,7 +135,7 @@ def test_groups_are_not_dismissed_for_a_low_silhouette():
     study = Study(noise(100, 50) + 0.7 * (np.arange(100) % 2)[:, None], "ward", "e", None, True)
     assert study.widths.mean < 0.15
     assert "100 rows into 2 clusters" in sentences.headline(study)
-    assert "The rows form groups" in " ".join(sentences.summary(study))
+    assert "The rows form groups" in " ".join(sentences.answers(study))
 
 
 def counts():
@@ -181,7 +162,7 @@ def test_every_finding_is_about_the_reported_tree(metric):
 def test_the_effect_of_pca_is_measured_on_the_reported_linkage(method):
     study = Study(noise(20, 6), method, "euclidean", 3, True)
     np.testing.assert_allclose(study.effect[method].full_tree, study.tree)
-    assert f"With {method} linkage" in list(sentences.summary(study))[-1]
+    assert f"With {method} linkage" in list(sentences.checks(study))[-1]
 
 
 def test_outliers_are_not_called_clusters():

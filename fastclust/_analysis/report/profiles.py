@@ -4,14 +4,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._pca.columns import standardize
+from ..._agglomerate.linkage import linkage
 from ..._runtime.arrays import Floats
+from ..varying import standardize_present
 from .study import Study
 
 _MOST_COLUMNS = 60
 _MOST_COMPARED = 12  # clusters side by side
 _MOST_MEMBERS = 2000
 _MARKED = 0.5  # standard deviations from the overall mean that make a trait
+# A category is a trait if this much of a cluster has it, and this much more than of all rows.
+_MOSTLY, _MORE_OFTEN = 2 / 3, 0.2
 
 
 class Cluster(NamedTuple):
@@ -20,6 +23,7 @@ class Cluster(NamedTuple):
     members: list[Any]  # the first of them, if there are very many
     high: list[Any]
     low: list[Any]
+    mostly: list[tuple[Any, Any]]  # columns of categories, each with the level that prevails
     means: Floats  # of the shown columns
     shifts: Floats  # the same, in standard deviations from the overall mean
 
@@ -38,19 +42,48 @@ class Profiles(NamedTuple):
     largest: list[Cluster]  # still in order of their numbers
     shown: Any  # a frame of the varying columns: all, or those that differ most by cluster
     variables: list[Variable]  # one for each column of `shown`
+    unassigned: list[Any]  # the first of the rows that are in no cluster
     marked: float = _MARKED
+
+
+def column_tree(shown: Any) -> Floats | None:
+    """An order for the heat map's columns. Two may share no row, so a gap counts as the mean."""
+    if shown.shape[1] < 2:
+        return None
+    return linkage(np.nan_to_num(standardize_present(shown.to_numpy(float))).T, "average")
+
+
+def _prevailing(study: Study) -> list[list[tuple[Any, Any]]]:
+    """For each label, up to three categories that set it apart, the most telling first."""
+    found: list[list[tuple[float, Any, Any]]] = [[] for _ in range(study.k + 1)]
+    for name, codes, levels in study.categories():
+        known, counts = ~np.isnan(codes), np.zeros((study.k + 1, len(levels)))
+        np.add.at(counts, (study.labels[known], codes[known].astype(int)), 1)
+        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        excess = shares - counts.sum(axis=0) / known.sum()
+        for label, level in np.argwhere((shares >= _MOSTLY) & (excess >= _MORE_OFTEN)):
+            found[label].append((-excess[label, level], name, levels[level]))
+    return [[trait[1:] for trait in sorted(traits)[:3]] for traits in found]
 
 
 def profile_clusters(study: Study) -> Profiles:
     frame, sizes = study.varying, np.array(study.sizes)
-    means = frame.groupby(study.labels).mean().to_numpy()
-    shifts = standardize(frame).groupby(study.labels).mean().to_numpy() if study.p else means
+
+    def by_cluster(table: Any) -> Floats:
+        return type(frame)(table).groupby(study.labels).mean().loc[1:].to_numpy()
+
+    means, mostly = by_cluster(frame), _prevailing(study)
+    # A cluster that has no value in a column is not set apart by it.
+    shifts = (
+        np.nan_to_num(by_cluster(standardize_present(frame.to_numpy(float)))) if study.p else means
+    )
     columns = np.sort(np.argsort(-sizes @ shifts**2, kind="stable")[:_MOST_COLUMNS])
 
     def traits(shift: Floats) -> list[Any]:
         return [frame.columns[j] for j in np.argsort(-shift)[:3] if shift[j] >= _MARKED]
 
-    groups = np.split(study.labels.argsort(kind="stable"), sizes.cumsum()[:-1])
+    ends = np.bincount(study.labels).cumsum()
+    unassigned, *groups = np.split(study.labels.argsort(kind="stable"), ends[:-1])
     clusters = [
         Cluster(
             i + 1,
@@ -58,6 +91,7 @@ def profile_clusters(study: Study) -> Profiles:
             list(frame.index[rows[:_MOST_MEMBERS]]),
             traits(shifts[i]),
             traits(-shifts[i]),
+            mostly[i + 1],
             means[i, columns],
             shifts[i, columns],
         )
@@ -69,4 +103,5 @@ def profile_clusters(study: Study) -> Profiles:
         Variable(name, column.mean(), column.std(), column.min(), column.median(), column.max())
         for name, column in shown.items()
     ]
-    return Profiles(clusters, [clusters[i] for i in largest], shown, variables)
+    left = list(frame.index[unassigned[:_MOST_MEMBERS]])
+    return Profiles(clusters, [clusters[i] for i in largest], shown, variables, left)

@@ -1,8 +1,11 @@
 """The analyses behind the report. One that the table cannot support is None, with its reason."""
 
 import enum
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from ..._agglomerate.linkage import linkage
 from ..._agglomerate.rules import MethodName
@@ -10,6 +13,7 @@ from ..._compare.partitions import BkCurve, bk_curve
 from ..._distance.metrics import as_metric, canonical
 from ..._pca.columns import Outliers, mahalanobis_outliers, standardize_for
 from ..._pca.components import PCA, pca
+from ..._pca.coordinates import PCoA, pcoa
 from ..._runtime.arrays import Floats, Ints, as_count
 from ..._runtime.rows import count_distinct
 from ..._tree.cophenetic import cophenetic_correlation
@@ -20,6 +24,16 @@ from ..choose_k import ChosenK, choose_k
 from ..silhouette import Silhouette, silhouette
 from ..structure import Structure, judge_structure, sample_rows
 from ..studies import LINKAGES, METRICS, LinkageComparison, PCAEffect, compare_linkages, pca_effect
+from .clusters import (
+    SEED,
+    Match,
+    Request,
+    as_partition,
+    cut_by_shape,
+    match_groups,
+    supported_tree,
+    without_small,
+)
 
 # The costly attributes of a Study, in an order in which a progress bar can step through them.
 STEPS = (
@@ -30,6 +44,7 @@ STEPS = (
     "fidelity",
     "outliers",
     "components",
+    "ordination",
     "table",
     "effect",
 )
@@ -48,6 +63,7 @@ class Reason(enum.Enum):
     EXTREME_ROW = enum.auto()
     METRIC_OF_AMOUNTS = enum.auto()
     NOT_EUCLIDEAN = enum.auto()
+    NO_FULL_TABLE = enum.auto()
 
 
 class Study:
@@ -60,87 +76,153 @@ class Study:
     TRIAL_ROWS = 2_000  # for what builds dozens of trees
     K_MAX = sampled.K_MAX
     REFERENCES = 50
-    SEED = 0
+    SEED = SEED
+    full_table = True  # of measurements, as principal components and random tables need
 
     def __init__(
-        self, frame: Any, method: MethodName, metric: str, k: int | None, scale: bool
+        self,
+        frame: Any,
+        method: MethodName,
+        metric: Any,
+        k: int | None,
+        scale: bool,
+        request: Request = Request(),  # noqa: B008
+        groups: Any = None,
     ) -> None:
-        self.frame, self.method, self.metric, self.scale = frame, method, canonical(metric), scale
+        self.frame, self.method, self.scale = frame, method, scale
+        self.request, self.groups = request, groups
         record = as_metric(metric)
+        self.metric, self.measure = record.name, canonical(metric)  # the latter keeps its arguments
         self.euclidean, self.of_amounts = record.euclidean, record.of_amounts
         self.unit_free = record.unit_free
-        self.sampled_elbow = not record.has_centres  # since it then takes quadratic time
+        # Without centres, the elbow takes quadratic time.
+        self.sampled_elbow = not (record.has_centres and self.full_table)
         self.n, self.pair_rows = len(frame), sampled.PAIR_ROWS
         self.given_k = None if k is None else as_count(k, "k", 1, self.n)
-        varies = (frame.max() > frame.min()).to_numpy()
-        self.varying, self.constant = frame.loc[:, varies], list(frame.columns[~varies])
+        numbers = self._numbers()
+        varies = (numbers.max() > numbers.min()).to_numpy()
+        self.varying, self.constant = numbers.loc[:, varies], list(numbers.columns[~varies])
         self.p = self.varying.shape[1]
-        self.values = standardize_for(metric, self.varying) if scale and self.p else frame
-        self.distinct = count_distinct(frame.to_numpy(float))
+        self.values = self._standardised() if scale and self.p else frame
+        self.distinct = self._count_distinct(frame)
+        self.identical = self.distinct == 1
+        self.trial_rows = sample_rows(self.n, self.TRIAL_ROWS)
         self.reasons: dict[str, Reason | ValueError] = {}
 
-    def _lacks(self, part: str, columns: int = 1) -> bool:
-        """Whether the table is too small for this part, and if so, record why."""
-        if self.p == 0 or self.n < 3:
-            self.reasons[part] = Reason.TOO_FEW_ROWS if self.p else Reason.IDENTICAL_ROWS
+    def _numbers(self) -> Any:
+        """The columns that are quantities."""
+        return self.frame
+
+    def _standardised(self) -> Any:
+        return standardize_for(self.metric, self.varying)
+
+    def _count_distinct(self, frame: Any) -> int:
+        return count_distinct(frame.to_numpy(float))
+
+    def _subset(self, rows: Ints) -> Any:
+        return self.values.iloc[rows]
+
+    def categories(self) -> Iterator[tuple[Any, Floats, Sequence[Any]]]:
+        """The name, the codes and the levels of each column that is not a quantity."""
+        yield from ()
+
+    def _lacks(self, part: str, columns: int = 0) -> bool:
+        """Whether the table cannot support a part that needs so many columns. Records why."""
+        if self.identical or self.n < 3:
+            self.reasons[part] = Reason.IDENTICAL_ROWS if self.identical else Reason.TOO_FEW_ROWS
+        elif columns and not self.full_table:
+            self.reasons[part] = Reason.NO_FULL_TABLE
         elif self.p < columns:
             self.reasons[part] = Reason.ONE_VARIABLE
         return part in self.reasons
 
     @cached_property
     def trial(self) -> Any:
-        return self.values.iloc[sample_rows(self.n, self.TRIAL_ROWS)]
+        return self._subset(self.trial_rows)
 
     @cached_property
-    def tree(self) -> Floats:
-        return linkage(self.values, self.method, self.metric)
+    def _built(self) -> tuple[Floats, Floats | None]:
+        if self.request.bootstrap:
+            return supported_tree(self.values, self.method, self.measure, self.request.bootstrap)
+        return linkage(self.values, self.method, self.measure), None
 
-    def _silhouette(self, labels: Ints) -> Silhouette:
-        rows = sampled.with_every_cluster(labels)
-        return silhouette(self.values.iloc[rows], labels[rows], self.metric)
+    @property
+    def tree(self) -> Floats:
+        return self._built[0]
+
+    @property
+    def support(self) -> Floats | None:
+        """The AU value of each merge, if the bootstrap was asked for."""
+        return self._built[1]
 
     @cached_property
     def criteria(self) -> dict[str, ChosenK]:
         if self._lacks("criteria"):
             return {}
-        options: dict[str, Any] = {"method": self.method, "metric": self.metric}
+        options: dict[str, Any] = {"method": self.method, "metric": self.measure}
         options["k_max"] = min(self.K_MAX, self.distinct)
         found = {
             "silhouette": sampled.widest_silhouette(
-                self.values, self.tree, self.metric, options["k_max"]
+                self.values, self.tree, self.measure, options["k_max"]
             )
         }
         # With fewer than three values of k, a curve has no bend and no step to compare.
-        if min(options["k_max"], count_distinct(self.trial.to_numpy(float)) - 1) < 3:
+        if min(options["k_max"], self._count_distinct(self.trial) - 1) < 3:
             self.reasons["criteria"] = Reason.TOO_FEW_DISTINCT_ROWS
             return found
         rows, tree = (self.trial, None) if self.sampled_elbow else (self.values, self.tree)
         found["elbow"] = choose_k(rows, "elbow", Z=tree, **options)
-        if self.of_amounts:
-            self.reasons["criteria"] = Reason.METRIC_OF_AMOUNTS
+        if self.of_amounts or not self.full_table:
+            self.reasons["gap"] = (
+                Reason.METRIC_OF_AMOUNTS if self.full_table else Reason.NO_FULL_TABLE
+            )
             return found
         found["gap"] = choose_k(self.trial, "gap", n_refs=self.REFERENCES, rng=self.SEED, **options)
         return found
 
     @cached_property
-    def k(self) -> int:
+    def cut_k(self) -> int:
+        """The number of clusters that the tree is cut into, unless the cut is dynamic."""
         return self.given_k or (self.criteria["silhouette"].k if self.criteria else 1)
 
     @cached_property
     def labels(self) -> Ints:
-        return cutree(self.tree, self.k)
+        if self.request.dynamic:
+            return cut_by_shape(self.tree, self.values, self.measure, self.request.least(self.n))
+        return without_small(cutree(self.tree, self.cut_k), self.request.min_size)
+
+    @cached_property
+    def plain_cut(self) -> bool:
+        """Whether the clusters are just those of `cutree`."""
+        return not self.request.dynamic and bool(self.labels.all())
+
+    @cached_property
+    def k(self) -> int:
+        return int(self.labels.max())
 
     @cached_property
     def sizes(self) -> list[int]:
         return cluster_sizes(self.labels)
 
     @cached_property
+    def match(self) -> Match | None:
+        return None if self.groups is None else match_groups(self.labels, self.groups)
+
+    @cached_property
     def structure(self) -> Structure | None:
-        return judge_structure(self.values.to_numpy(float), self.labels, self.method, self.metric)
+        if not self.full_table:
+            return None
+        table = self.values.to_numpy(float)
+        return judge_structure(table, as_partition(self.labels), self.method, self.metric)
 
     @cached_property
     def widths(self) -> Silhouette | None:
-        return self._silhouette(self.labels) if 1 < self.k < self.n and self.p else None
+        """Of the rows that are in a cluster."""
+        if self.identical or not 1 < self.k < np.count_nonzero(self.labels):
+            return None
+        rows = sampled.with_every_cluster(as_partition(self.labels))
+        rows = rows[self.labels[rows] > 0]
+        return silhouette(self._subset(rows), self.labels[rows], self.measure)
 
     @cached_property
     def fidelity(self) -> float | None:
@@ -149,11 +231,11 @@ class Study:
             self.reasons["fidelity"] = Reason.TOO_MANY_ROWS
         if self._lacks("fidelity"):
             return None
-        return cophenetic_correlation(self.tree, self.values, self.metric)
+        return cophenetic_correlation(self.tree, self.values, self.measure)
 
     @cached_property
     def outliers(self) -> Outliers | None:
-        if self._lacks("outliers"):
+        if self._lacks("outliers", 1):
             return None
         try:
             return mahalanobis_outliers(self.varying)
@@ -169,17 +251,31 @@ class Study:
         return None if self._lacks("components", 2) else pca(self.varying, scale=self.scale)
 
     @cached_property
+    def ordination(self) -> PCoA | None:
+        """Of the trial rows, where principal components would not show the tree's distances."""
+        if (self.full_table and self.euclidean) or self._lacks("ordination"):
+            return None
+        try:
+            return pcoa(self.trial, self.measure)
+        except ValueError as error:  # the sampled rows are all the same
+            self.reasons["ordination"] = error
+            return None
+
+    @cached_property
     def table(self) -> LinkageComparison | None:
         if self._lacks("table"):
             return None
-        # With no more rows than that, every Mahalanobis distance is the same.
-        rows, columns = self.trial.shape
-        metrics = [canonical(m) for m in METRICS if m != "mahalanobis" or rows > columns + 1]
         try:
-            return compare_linkages(self.trial, (*LINKAGES, self.method), (*metrics, self.metric))
+            return self._compare((*LINKAGES, self.method))
         except ValueError as error:  # the rows are equally far apart, or the sample is degenerate
             self.reasons["table"] = error
             return None
+
+    def _compare(self, methods: tuple[MethodName, ...]) -> LinkageComparison:
+        # With no more rows than that, every Mahalanobis distance is the same.
+        rows, columns = self.trial.shape
+        metrics = [canonical(m) for m in METRICS if m != "mahalanobis" or rows > columns + 1]
+        return compare_linkages(self.trial, methods, (*metrics, self.metric))
 
     @cached_property
     def effect(self) -> PCAEffect | None:

@@ -9,8 +9,8 @@ from ..._analysis.report.profiles import Cluster
 from ..._analysis.report.study import Reason, Study
 from ..._analysis.structure import Structure, only_splits_off
 from ..._analysis.studies import LinkageEffect
-from .. import cautions
-from .wording import counted, listed, proper, score
+from .. import cautions, results
+from .wording import counted, distance, listed, proper, score
 
 _CRITERIA = {"silhouette": "the silhouette", "elbow": "the elbow", "gap": "the gap statistic"}
 _SEPARATIONS = {
@@ -48,9 +48,10 @@ _REASONS = {
     ),
     Reason.EXTREME_ROW: "One row is so far out that it hides how the others vary.",
     Reason.METRIC_OF_AMOUNTS: (
-        "The gap statistic was left out. Its evenly spread random data are not the counts, "
+        "Its evenly spread random data are not the counts, "
         "shares or presences that {metric} distance compares."
     ),
+    Reason.NO_FULL_TABLE: "It needs a full table of measurements.",
     Reason.NOT_EUCLIDEAN: (
         "Principal components keep Euclidean distances, so the comparison would say "
         "nothing about this tree, which is built on {metric} distance."
@@ -74,22 +75,23 @@ def headline(study: Study) -> str:
 
 
 def division(study: Study) -> str:
-    if study.p == 0:
+    if study.identical:
         return f"All {study.n:,} rows are identical, so there are no clusters to find."
-    if study.k == 1:
+    if study.k == 1 and study.plain_cut:
         why = "as asked" if study.given_k else "since they are too few to divide"
         return f"The {study.n:,} rows are kept as one cluster, {why}."
     sizes = study.sizes
     if len(set(sizes)) == 1:
-        held = f"{counted(sizes[0], 'row')} each"
+        held = counted(sizes[0], "row") + " each" * (study.k > 1)
     elif len(sizes) <= 10:
         held = f"{listed(sizes)} rows"
     else:
         held = f"{min(sizes):,} to {max(sizes):,} rows"
+    some = "" if sum(sizes) == study.n else f"{sum(sizes):,} of "
     return (
         f"{proper(study.method)[0].upper()}{proper(study.method)[1:]} linkage on "
-        f"{proper(study.metric)} distance divides the {study.n:,} rows into {study.k:,} clusters, "
-        f"of {held}."
+        f"{distance(study.metric)} divides {some}the {study.n:,} rows into "
+        f"{counted(study.k, 'cluster')}, of {held}."
     )
 
 
@@ -99,7 +101,8 @@ def _strength(study: Study) -> Iterator[str]:
             f"The table has only {counted(study.distinct, 'different row')}, so some identical "
             "rows had to be put in different clusters."
         )
-    chosen = None if study.given_k else study.criteria.get("silhouette")
+    yield from results.about_the_unassigned(study.labels, study.request.least(study.n))
+    chosen = None if study.given_k or study.request.dynamic else study.criteria.get("silhouette")
     yield from cautions.about_the_cut(study.labels, study.frame.index.__getitem__, chosen)
     if study.widths is None or only_splits_off(study.sizes):
         return
@@ -122,14 +125,18 @@ def _strength(study: Study) -> Iterator[str]:
 
 def choice_of_k(study: Study) -> str:
     ks = {name: chosen.k for name, chosen in study.criteria.items()}
-    if study.given_k:
-        text = f"The number of clusters, {study.k:,}, was given."
+    if study.request.dynamic:
+        text = "The dynamic cut found the number of clusters from the shapes of the branches."
+    elif study.given_k:
+        text = f"The number of clusters, {study.given_k:,}, was given."
     else:
         top = study.criteria["silhouette"].ks[-1]
         del ks["silhouette"]
         tried = f"from 2 to {top}" if top > 2 else "that can be tried"
-        text = f"Of the numbers of clusters {tried}, {study.k} has the greatest mean silhouette."
-    if ks and set(ks.values()) == {study.k}:
+        text = (
+            f"Of the numbers of clusters {tried}, {study.cut_k} has the greatest mean silhouette."
+        )
+    if ks and set(ks.values()) == {study.k if study.request.dynamic else study.cut_k}:
         others = f"{listed(map(_CRITERIA.get, ks))} {'agree' if len(ks) > 1 else 'agrees'}"
     else:
         others = listed(f"{_CRITERIA[name]} suggests {k}" for name, k in ks.items())
@@ -143,7 +150,9 @@ def choice_of_k(study: Study) -> str:
 def traits(cluster: Cluster) -> str:
     sides = ("high", cluster.high), ("low", cluster.low)
     parts = [f"{side} in {listed(names)}" for side, names in sides if names]
-    return "; ".join(parts) or "on average near the overall mean in every variable"
+    if cluster.mostly:
+        parts.append("mostly " + listed(f"{level} in {name}" for name, level in cluster.mostly))
+    return "; ".join(parts) or "on average near all rows in every variable"
 
 
 def outliers(study: Study) -> str:
@@ -178,8 +187,8 @@ def best_linkage(study: Study) -> str:
     metric, method = study.table.best
     highest = findings.highest_correlation(study.table)
     return (
-        f"Of the trees compared, {proper(method)} linkage on {proper(str(metric))} distance "
-        f"keeps its distances best (cophenetic correlation {score(highest)})."
+        f"Of the trees compared, {proper(method)} linkage on {distance(str(metric))} "
+        f"keeps the distances best (cophenetic correlation {score(highest)})."
     )
 
 
@@ -218,13 +227,36 @@ def pca_effect(study: Study, only_reported: bool = False) -> str:
     return " ".join([opening, *found])
 
 
-def summary(study: Study) -> Iterator[str]:
-    """The sentences that follow the headline: about the reported tree, and in its own terms."""
+def ordination(study: Study) -> str:
+    assert study.ordination is not None
+    fit = study.ordination
+    text = (
+        "Principal coordinates (PCoA) place the rows so as to keep their distances. The first two "
+        f"axes hold {fit.explained_ratio.sum():.1%} of the sum of the eigenvalues."
+    )
+    if fit.least_eigenvalue:
+        text += (
+            " No points have exactly these distances, so that share is too high: the most negative "
+            f"eigenvalue is {-fit.least_eigenvalue / fit.eigenvalues[0]:.1%} of the first."
+        )
+    return text
+
+
+def answers(study: Study) -> Iterator[str]:
+    """The sentences that follow the headline: how far the clusters can be trusted."""
     if no_groups(study):
         yield division(study)
+    if study.groups is not None:
+        yield results.about_groups(study.match, study.n, study.frame.index.__getitem__)
     yield from _strength(study)
+    if study.support is not None:
+        yield results.about_support(study.tree, study.support, study.labels, study.values.shape[1])
     if study.criteria:
         yield choice_of_k(study)
+
+
+def checks(study: Study) -> Iterator[str]:
+    """The diagnostics in brief: about the reported tree, and in its own terms."""
     if study.outliers is not None and not study.of_amounts:
         yield outliers(study)
     if study.components is not None and study.euclidean:

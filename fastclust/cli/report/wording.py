@@ -15,6 +15,10 @@ def proper(name: str) -> str:
     return as_metric(name).title
 
 
+def distance(metric: str) -> str:
+    return "the given distances" if metric == "precomputed" else f"{proper(metric)} distance"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
@@ -32,7 +36,11 @@ def score(value: float, digits: int = 2) -> str:
 
 def amount(value: float) -> str:
     """Four significant digits, with no exponent for the sizes that people read at a glance."""
+    if math.isnan(value):
+        return "no value"
     return f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:z.4g}"
 
 
-FILTERS = {function.__name__: function for function in (proper, counted, listed, score, amount)}
+FILTERS = {
+    function.__name__: function for function in (proper, distance, counted, listed, score, amount)
+}

@@ -69,9 +69,11 @@ def load_distances(how: Reading, *, similarities: bool = False) -> Data:
     sheet = read_sheet(how, notes, pairwise=True)
     expected = _square_part(sheet) is None
     pairs = None if _square_option(sheet) else find_pairs(sheet.usable(), expected)
+    if pairs and sheet.groups is not None:
+        raise ValueError("--groups needs a row for each item, as in a matrix, not a list of pairs.")
     data = _from_pairs(sheet, pairs, option, notes) if pairs else _from_square(sheet, option, notes)
     distances = to_distances(data.values, data.names.to_pylist(), similarities, notes)
-    return data._replace(values=distances)
+    return data._replace(values=distances, groups=sheet.groups)
 
 
 def refuse_pairwise(sheet: Sheet) -> None:
@@ -80,7 +82,8 @@ def refuse_pairwise(sheet: Sheet) -> None:
         other = "--similarities" if option == "--distances" else "--distances"
         raise ValueError(
             f"This looks like a matrix of {option[2:]}. Use fastclust cluster {option} (or "
-            f"fastclust cluster {other}). If its columns are variables, pass --observations."
+            f"{other}), or the same with compare or report. If its columns are variables, pass "
+            "--observations."
         )
     if pairs := find_pairs(sheet.usable(), expected=False):
         a, b = (key.name for key in pairs.keys)

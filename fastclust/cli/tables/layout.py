@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from ..messages import count, excerpt, listing
+from ..messages import Omission, count, excerpt, listing
 from .grid import HEAD, Grid, flags
 from .numbers import MARKERS, is_error, is_number
 from .preamble import comments, headings, is_year, table_start
@@ -22,10 +22,10 @@ def find_table(grid: Grid, how: Reading, notes: list[str], pairwise: bool) -> Gr
     `pairwise` says that the file is known to compare items with each other.
     """
     if how.skip_row:
-        if (last := max(how.skip_row)) > len(grid.rows):
-            raise ValueError(f"--skip-row {last} is past the last row, {len(grid.rows)}.")
+        if (last := max(how.skip_row)) > (end := grid.rows.max(initial=0)):
+            raise ValueError(f"--skip-row {last} is past the last row, {end}.")
         grid = grid.take(~np.isin(grid.rows, how.skip_row))
-        notes.append(f"Skipped as asked: row {listing(sorted(how.skip_row), 20)}.")
+        notes.append(Omission(f"Skipped as asked: row {listing(sorted(how.skip_row), 20)}."))
     if grid.names is None:
         grid = _from_cells(grid, how, notes, pairwise)
     if len(grid.rows) < 2:
@@ -51,7 +51,7 @@ def _from_cells(grid: Grid, how: Reading, notes: list[str], pairwise: bool) -> G
     if not (matrix or how.no_header):
         first = how.header or grid.rows[table_start(grid, used, remarks)]
     if len(remarks := remarks[remarks != first]):  # a header may start with # too
-        notes.append(f"Skipped as comments: row {listing(remarks.tolist())}.")
+        notes.append(Omission(f"Skipped as comments: row {listing(remarks.tolist())}."))
     grid = grid.take(~np.isin(grid.rows, remarks))
     return matrix or _split_header(grid, first, how, notes, pairwise)
 

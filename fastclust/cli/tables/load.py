@@ -1,27 +1,26 @@
 """From a file to a named table of finite numbers, with notes on each decision."""
 
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
 
-from ..._distance.mixed import Coding
-from ..messages import count, listing
+from ..messages import Omission, count, listing
 from . import suspects
-from .columns import can_name_rows, is_identifier, parts_of, refuse_rising, resolve, row_names
+from .columns import can_name_rows, is_identifier, parts_of, refuse_rising, row_names
 from .distances import load_distances, refuse_pairwise
+from .gaps import fill_or_drop
+from .groups import as_groups
 from .headings import Positions, is_class
-from .mixed import as_category, holds_dates
-from .numbers import Column
+from .mixed import NUMBER, as_category, holds_dates
+from .numbers import Column, parse
 from .reading import Reading
-from .sheet import Data, Sheet, heading, is_empty, read_sheet
+from .sheet import Data, Sheet, heading, is_empty, one_column, read_sheet
+from .transforms import transform
 
 __all__ = ["Data", "load_distances", "load_table"]
 
 _LISTED = 80  # columns named in one note
 _CLASS, _WEIGHTS = "as a class code (see --keep classes)", "as the weights"
 _NOT_QUANTITIES = "as text", "as categories", _CLASS
-_NUMBER = Coding("number")
 
 
 def _identifies(sheet: Sheet, column: Column, first: bool) -> bool:
@@ -100,10 +99,8 @@ def _require_variables(sheet: Sheet, reasons: dict[str, str]) -> None:
 
 
 def _weight_column(sheet: Sheet, name: str) -> Column:
-    chosen = resolve((name,), [column.name for column in sheet.columns], "--weight")
-    if len(chosen) > 1:
-        raise ValueError(f"--weight takes one column, not {listing(chosen)}.")
-    return next(column for column in sheet.columns if column.name == chosen[0])
+    chosen = one_column(name, [column.name for column in sheet.columns], "--weight")
+    return next(column for column in sheet.columns if column.name == chosen)
 
 
 def _require_one_kind(sheet: Sheet, columns: list[Column]) -> None:
@@ -120,7 +117,7 @@ def _require_one_kind(sheet: Sheet, columns: list[Column]) -> None:
 def load_table(
     how: Reading, *, keep_constant: bool = False, mixed: bool = False, weight: str | None = None
 ) -> Data:
-    """The variables, filled in and log-transformed if asked, but not standardised.
+    """The variables, transposed, filled in and transformed if asked, but not standardised.
 
     If `mixed`, categories are variables too, and gaps may stay.
     """
@@ -149,100 +146,66 @@ def load_table(
     if "codes" not in how.keep:
         suspects.refuse_codes(numbers)
     coded = [
-        as_category(c, how, sheet.grid.levels.get(c.name)) if c.name in categories else (c, _NUMBER)
+        as_category(c, how, sheet.grid.levels.get(c.name)) if c.name in categories else (c, NUMBER)
         for c in columns
     ]
     values = np.column_stack([column.values for column, _ in coded])
     data = Data(values, names, heading(label), [column.name for column in columns], notes)
     data = data._replace(
         weights=None if weights is None else weights.values,
+        groups=sheet.groups,
         codings=tuple(coding for _, coding in coded) if mixed else None,
     )
     if named := [name for name in data.variables if name in categories]:
         notes.append(f"Taken as categories: {listing(named, _LISTED)}.")
-    data = _fill_or_drop(data, how.missing or ("pairwise" if mixed else None))
+    if how.transpose:
+        data = _transposed(data, sheet, how)
+    data = fill_or_drop(data, how.missing or ("pairwise" if mixed else None))
+    if how.transform and how.as_shares:  # a constant column counts in the totals, and then varies
+        data = transform(data, how.transform)
     constant = np.array([not np.nanmin(column) < np.nanmax(column) for column in data.values.T])
     if constant.all():
         raise ValueError("All rows are the same, so there is nothing to tell them apart.")
     if constant.any() and not keep_constant:
         reasons |= {data.variables[j]: "as constant" for j in np.flatnonzero(constant)}
-        kept = [name for name in data.variables if name not in reasons]
+        kept = [data.variables[j] for j in np.flatnonzero(~constant)]
         data = data._replace(values=data.values[:, ~constant], variables=kept)
     notes.append(
         f"Using {count(len(data.values), 'row')} and {count(len(data.variables), 'column')}: "
         f"{listing(data.variables, _LISTED)}."
     )
     notes += _left_out(reasons, _LISTED)
-    return _logarithms(data) if how.log10 else data
+    return transform(data, how.transform) if how.transform and not how.as_shares else data
+
+
+def _transposed(data: Data, sheet: Sheet, how: Reading) -> Data:
+    if data.weights is not None:
+        raise ValueError("--weight cannot be combined with --transpose.")
+    if data.codings and set(data.codings) != {NUMBER}:
+        raise ValueError("--transpose needs numbers only. Give the categories to --exclude.")
+    data.notes.append("The table is transposed: from here on, its columns are called rows.")
+    groups = None
+    if sheet.group_cells is not None:
+        cells = pa.array([sheet.group_cells.get(name, "") for name in data.variables])
+        groups = as_groups(parse(how.groups or "", True, cells, ".", how.na), how)
+        data.notes.append(f"The known groups are in {how.groups}, which is not clustered.")
+    empty = np.isnan(data.values).all(axis=1)
+    if empty.any():
+        lost = data.names.filter(pa.array(empty)).to_pylist()
+        data.notes.extend(_left_out(dict.fromkeys(lost, "as empty"), _LISTED))
+    return Data(
+        np.ascontiguousarray(data.values[~empty].T),
+        pa.array(data.variables),
+        "name",
+        data.names.filter(pa.array(~empty)).to_pylist(),
+        data.notes,
+        codings=data.codings and (NUMBER,) * int((~empty).sum()),
+        groups=groups,
+    )
 
 
 def _left_out(reasons: dict[str, str], most: int) -> list[str]:
     return [
-        f"Left out {why}: {listing([name for name in reasons if reasons[name] == why], most)}."
+        Omission(f"Left out {why}: {listing([n for n in reasons if reasons[n] == why], most)}.")
         for why in dict.fromkeys(reasons.values())
     ]
-
-
-def _places(data: Data, cells: Any) -> str:
-    first = np.argwhere(cells)[:3].tolist()
-    return listing(
-        [f"{data.variables[j]} of row {data.names[i]}" for i, j in first], 3, cells.sum()
-    )
-
-
-def _fill_or_drop(data: Data, policy: str | None) -> Data:
-    holes = np.isnan(data.values)
-    if not holes.any():
-        return data
-    lacking, per_column = holes.any(axis=1), holes.sum(axis=0)
-    worst = np.argsort(-per_column, kind="stable")[: np.count_nonzero(per_column)]
-    tally = [f"{data.variables[j]} ({per_column[j]:,})" for j in worst]
-    if policy is None:
-        raise ValueError(
-            f"{count(holes.sum(), 'missing value')}: {_places(data, holes)}. Pass --missing median "
-            f"to fill in, --missing drop to lose {lacking.sum():,} of {len(holes):,} rows, or "
-            "where no PCA is needed, --missing pairwise to compare each two rows on the columns "
-            "that both have."
-        )
-    if policy == "pairwise":
-        data.notes.append(
-            "Each two rows are compared on the columns that both have, which leaves out "
-            f"{count(holes.sum(), 'missing value')}: {listing(tally, 10)}."
-        )
-        return data
-    if policy == "median":
-        for j in worst:
-            if data.codings and data.codings[j] != _NUMBER:
-                raise ValueError(
-                    f"--missing median cannot fill {data.variables[j]}, which holds categories. "
-                    "Leave out the option, or use --missing drop."
-                )
-        data.notes.append(
-            f"Filled {count(holes.sum(), 'missing value')} with the column's median: "
-            f"{listing(tally, 10)}."
-        )
-        return data._replace(values=np.where(holes, np.nanmedian(data.values, axis=0), data.values))
-    if (~lacking).sum() < 2:
-        raise ValueError(
-            "--missing drop leaves fewer than 2 rows. Use --missing median, or --exclude the "
-            f"columns that lack most: {listing(tally, 3)}."
-        )
-    lost = data.names.filter(pa.array(lacking))
-    data.notes.append(
-        f"Dropped {count(len(lost), 'row')} with missing values: "
-        f"{listing(lost[:20].to_pylist(), 20, len(lost))}."
-    )
-    names, weights = data.names.filter(pa.array(~lacking)), data.weights
-    weights = None if weights is None else weights[~lacking]
-    return data._replace(values=data.values[~lacking], names=names, weights=weights)
-
-
-def _logarithms(data: Data) -> Data:
-    numbers = np.array([c == _NUMBER for c in data.codings]) if data.codings else True
-    if (bad := (data.values <= 0) & numbers).any():
-        raise ValueError(
-            f"--log10 needs values above 0, unlike {_places(data, bad)}. Leave out the option, or "
-            "--exclude those columns."
-        )
-    data.notes.append("Values are replaced by their base-10 logarithms.")
-    return data._replace(values=np.log10(data.values, out=data.values.copy(), where=numbers))

@@ -11,6 +11,8 @@ from .grid import flags
 from .numbers import MARKERS, Column
 from .reading import Reading
 
+NUMBER = Coding("number")
+
 
 def holds_dates(column: Column) -> bool:
     cells = column.cells.cast(pa.string()).fill_null("")
