@@ -190,8 +190,11 @@ def judge_structure(
     """Whether `method` and `metric` find groups in the table; None if that cannot be told.
 
     `labels`, from 1, are the clusters that were found: on the table, or on so many of its principal
-    `components`. The same arguments always give the same answer.
+    `components`. Rows labelled 0 are in no cluster, and are no evidence for the clusters.
+    The same arguments always give the same answer.
     """
+    if not labels.all():
+        table, labels = table[labels > 0], labels[labels > 0]
     (n, p), k, rng = table.shape, int(labels.max()), np.random.default_rng(0)
     if not 1 < k < n:
         return None

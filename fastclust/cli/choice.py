@@ -5,7 +5,7 @@ import numpy as np
 from .._analysis import sampled
 from .._analysis.cautions import cluster_sizes
 from .._analysis.choose_k import ChosenK
-from .._analysis.report.clusters import Request, as_partition, match_groups
+from .._analysis.report.clusters import Request, match_groups
 from .._analysis.structure import judge_structure
 from .._distance.metrics import as_metric, canonical
 from .._runtime.arrays import Floats, Ints
@@ -64,7 +64,7 @@ def describe(
         table, kept = (
             (data.values, None) if before_pca is None else (before_pca, len(data.variables))
         )
-        structure = judge_structure(table, as_partition(labels), method, canonical(metric), kept)
+        structure = judge_structure(table, labels, method, canonical(metric), kept)
         if caution := no_groups(structure, len(labels)):
             say(caution)
     say(*about_the_cut(labels, lambda row: data.names[row].as_py(), chosen))

@@ -150,3 +150,40 @@ def test_compare_under_one_distance(run, given):
         expected = hierarchy.cophenet(hierarchy.linkage(D, method), D)[0]
         assert fit[method].item() == pytest.approx(expected)
     assert f"--method average {given[6:]}." in said
+
+
+GENES = "g1,1.5,2.5,9.1,8.2\ng2,7.1,6.3,1.2,2.4\ng3,3.3,4.1,8.8,9.9\n"
+
+
+@pytest.mark.parametrize(
+    ("top", "option", "cause"),
+    [
+        ("gene,A,B,C,D\ntissue,gut,gut,lung", "--groups tissue", 'Row 2 ("tissue") has 4 cells'),
+        ("gene,A,B,C,D\ntissue,a,b,c,d,e", "--groups tissue", 'Row 2 ("tissue") has 6 cells'),
+        ("gene,A,B,C,D\nbatch,1,1,2,2", "", 'Pass --groups "batch" or --skip-row 2'),
+        ("gene,Length,B,C,D", "", 'Pass --exclude "Length"'),
+        ("gene,A,B,C,D\ng0,0,1.5,2,3", "--log10", "--skip-row the lines of those"),
+    ],
+)
+def test_what_would_go_wrong_in_transposing(fail, folder, top, option, cause):
+    (folder / "x.csv").write_text(f"{top}\n{GENES}")
+    assert cause in fail(f"cluster x.csv --transpose -k 2 {option}").replace(
+        '("tissue")', "(tissue)"
+    )
+
+
+@pytest.mark.parametrize("option", ["--hellinger", "--transpose"])
+def test_a_column_of_totals_is_no_species(run, folder, option):
+    species().to_csv("a.csv")
+    species().assign(Total=species().sum(axis=1)).to_csv("b.csv")
+    said = [run(f"cluster {name}.csv {option} --linkage {name}.npy").stderr for name in "ab"]
+    np.testing.assert_array_equal(np.load("a.npy"), np.load("b.npy"))
+    assert "the total of the others" in said[1]
+
+
+def test_rows_in_no_cluster_are_no_evidence_of_groups(run, folder):
+    X = np.random.default_rng(0).normal(size=(80, 4))
+    X[:12] += 9
+    pd.DataFrame(X).add_prefix("v").to_csv("x.csv", index=False)
+    assert "evidence of groups" in run("cluster x.csv -k 3 --min-size 15").stderr
+    assert "evidence of groups" not in run("cluster x.csv -k 3").stderr

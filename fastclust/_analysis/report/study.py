@@ -212,8 +212,7 @@ class Study:
     def structure(self) -> Structure | None:
         if not self.full_table:
             return None
-        table = self.values.to_numpy(float)
-        return judge_structure(table, as_partition(self.labels), self.method, self.metric)
+        return judge_structure(self.values.to_numpy(float), self.labels, self.method, self.metric)
 
     @cached_property
     def widths(self) -> Silhouette | None:

@@ -61,8 +61,8 @@ def fill_or_drop(data: Data, policy: str | None) -> Data:
         )
     if (~lacking).sum() < 2:
         raise ValueError(
-            "--missing drop leaves fewer than 2 rows. Use --missing median, or --exclude the "
-            f"columns that lack most: {listing(tally, 3)}."
+            "--missing drop leaves fewer than 2 rows. Use --missing median, or "
+            f"{data.leave_out} the columns that lack most: {listing(tally, 3)}."
         )
     lost = data.names.filter(pa.array(lacking))
     data.notes.append(

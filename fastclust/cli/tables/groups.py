@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .grid import Grid, flags
+from .layout import check_length
 from .mixed import as_category
 from .numbers import Column, is_readable
 from .reading import Reading
@@ -36,5 +37,7 @@ def take_group_row(grid: Grid, name: str) -> tuple[Grid, list[str]]:
             f'{"several rows are" if found.any() else "no row is"} called "{name}".'
         )
     at = int(found.argmax())
+    if (row := int(grid.rows[at])) in grid.ragged:
+        check_length(grid, row, grid.ragged[row])
     cells = [column[at].as_py() for column in grid.columns]
     return grid.take(~found), ["" if cell is None else str(cell) for cell in cells]

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from ..._runtime.arrays import Floats
 from .numbers import Column, is_whole
 
 _NUMBER = r"( (no|nr|num|number|idx|index|encoded))?"
@@ -28,6 +29,7 @@ _SEQUENCE = re.compile(
 _POSITION = re.compile(rf"({_PART} ?)?{_POINT}( {_POINT})?( bp| hg\d+)?\d?")
 _ON_SEQUENCE = re.compile(rf"(.* )?({_POINT}|bp)( .*)?")
 _LENGTH = re.compile(rf"({_PART} ?)?(length|len|width|size|span)( bp)?")
+_OF_GENES = re.compile(r"(gc|entrez|(base ?)?mean)( ?(content|percent|gene|id))*")
 
 
 def phrase(heading: str) -> str:
@@ -56,6 +58,21 @@ def is_class(column: Column) -> bool:
     if whole and (headed or few):  # "treated group" may head a column of counts
         raise _ask(column, "a code for a class", "classes")
     return False
+
+
+def refuse_as_sample(column: Column, keep: tuple[str, ...]) -> None:
+    """Once transposed, what describes the genes would pass for one more sample."""
+    words = phrase(column.name)
+    if "positions" not in keep and (_LENGTH.fullmatch(words) or _OF_GENES.fullmatch(words)):
+        raise _ask(column, "about the rows, and not a sample", "positions")
+    if "classes" not in keep and is_class(column):
+        raise _ask(column, "a code for a class", "classes")
+
+
+def is_class_row(name: str, values: Floats) -> bool:
+    words, present = phrase(name), values[~np.isnan(values)]
+    headed = _CLASS.fullmatch(words) or _PERHAPS_CLASS.fullmatch(words)
+    return bool(headed and is_whole(present) and 2 * len(np.unique(present)) <= len(present))
 
 
 class Positions:

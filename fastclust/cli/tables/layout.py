@@ -62,8 +62,10 @@ def _split_header(grid: Grid, first: int, how: Reading, notes: list[str], pairwi
     start = int(grid.rows.searchsorted(first))
     if start:
         notes.append(
-            f"Skipped above the header: row {listing(grid.rows[:start].tolist())} "
-            f"({excerpt(next(filter(None, grid.cells(0, 1)[0]), ''))})."
+            Omission(
+                f"Skipped above the header: row {listing(grid.rows[:start].tolist())} "
+                f"({excerpt(next(filter(None, grid.cells(0, 1)[0]), ''))})."
+            )
         )
     grid = grid.take(grid.rows >= first)
     named = not how.no_header and (bool(how.header) or _has_header(grid, how, pairwise, start > 0))
@@ -77,9 +79,9 @@ def _split_header(grid: Grid, first: int, how: Reading, notes: list[str], pairwi
         _check_short_header(grid)
         names = ["", *names]
         notes.append("The header is one name short, as R writes it: it starts at column 2.")
-    _check_length(grid, first, names)
+    check_length(grid, first, names)
     for row in grid.rows[np.isin(grid.rows, list(grid.ragged))].tolist():
-        _check_length(grid, row, grid.ragged[row])
+        check_length(grid, row, grid.ragged[row])
     return replace(grid, names=names[:width])
 
 
@@ -103,7 +105,7 @@ def _could_be_split_numbers(rows: list[tuple[str, ...]]) -> bool:
     return any(left and right for left, right in itertools.pairwise(whole))
 
 
-def _check_length(grid: Grid, row: int, cells: Sequence[str]) -> None:
+def check_length(grid: Grid, row: int, cells: Sequence[str]) -> None:
     if not grid.fits(cells):
         raise ValueError(
             f"Row {row} ({excerpt(cells[0])}) has {count(len(cells), 'cell')}, but most rows have "

@@ -9,7 +9,7 @@ from .columns import can_name_rows, is_identifier, parts_of, refuse_rising, row_
 from .distances import load_distances, refuse_pairwise
 from .gaps import fill_or_drop
 from .groups import as_groups
-from .headings import Positions, is_class
+from .headings import Positions, is_class, is_class_row, refuse_as_sample
 from .mixed import NUMBER, as_category, holds_dates
 from .numbers import Column, parse
 from .reading import Reading
@@ -50,8 +50,14 @@ def _reasons(sheet: Sheet, how: Reading) -> dict[str, str]:
             reasons[column.name] = "as an ID or row number"
         elif "positions" not in how.keep and column in positions:
             reasons[column.name] = "as a position (see --keep positions)"
+        elif how.transpose:
+            refuse_as_sample(column, how.keep)
         elif "classes" not in how.keep and is_class(column):
             reasons[column.name] = _CLASS
+    if "totals" not in how.keep and not sheet.chosen:
+        used = [column for column in sheet.columns if column.name not in reasons]
+        if total := suspects.totals_column(used):
+            reasons[total.name] = "as the total of the others (see --keep totals)"
     return reasons
 
 
@@ -160,6 +166,8 @@ def load_table(
         notes.append(f"Taken as categories: {listing(named, _LISTED)}.")
     if how.transpose:
         data = _transposed(data, sheet, how)
+    if how.as_shares and how.missing is None and np.isnan(data.values).any():
+        transform(data, how.transform or "")  # its error has the better advice for counts
     data = fill_or_drop(data, how.missing or ("pairwise" if mixed else None))
     if how.transform and how.as_shares:  # a constant column counts in the totals, and then varies
         data = transform(data, how.transform)
@@ -183,7 +191,18 @@ def _transposed(data: Data, sheet: Sheet, how: Reading) -> Data:
         raise ValueError("--weight cannot be combined with --transpose.")
     if data.codings and set(data.codings) != {NUMBER}:
         raise ValueError("--transpose needs numbers only. Give the categories to --exclude.")
-    data.notes.append("The table is transposed: from here on, its columns are called rows.")
+    # Such rows stand at the top or the bottom. Among the genes, one is really called GRP.
+    for at in () if "classes" in how.keep else range(len(data.values)):
+        at_an_end = min(at, len(data.values) - 1 - at) < 5
+        if at_an_end and is_class_row(name := str(data.names[at].as_py()), data.values[at]):
+            raise ValueError(
+                f'The row {name} could be a code for a class. Pass --groups "{name}" or --skip-row '
+                f"{sheet.grid.rows[at]} if it is, or --keep classes if it is a measurement."
+            )
+    data.notes.append(
+        "The table is transposed: from here on, its columns are called rows. They are "
+        f"{listing(data.variables, _LISTED)}."
+    )
     groups = None
     if sheet.group_cells is not None:
         cells = pa.array([sheet.group_cells.get(name, "") for name in data.variables])
@@ -201,6 +220,7 @@ def _transposed(data: Data, sheet: Sheet, how: Reading) -> Data:
         data.notes,
         codings=data.codings and (NUMBER,) * int((~empty).sum()),
         groups=groups,
+        leave_out="give --skip-row the lines of",
     )
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..._runtime.arrays import Floats
-from ..messages import count
+from ..messages import Omission, count
 from .numbers import Column
 
 ROUNDING = 1e-3  # as a share of the diagonal's value; 99.95% identity with itself passes
@@ -71,8 +71,10 @@ def _from_similarities(matrix: Floats, names: list[str], notes: list[str]) -> Fl
         )
     if uneven := int(np.count_nonzero(matrix > matrix.T)):
         notes.append(
-            f"Averaged the two ways of {count(uneven, 'pair')}, which differ by up to "
-            f"{np.nanmax(matrix - matrix.T):.3g}."
+            Omission(
+                f"Averaged the two ways of {count(uneven, 'pair')}, which differ by up to "
+                f"{np.nanmax(matrix - matrix.T):.3g}."
+            )
         )
     notes.append(f"The distance is {top:g} minus the similarity, for {len(matrix):,} items.")
     distances = np.maximum(top - (matrix + matrix.T) / 2, 0)

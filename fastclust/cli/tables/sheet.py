@@ -36,6 +36,7 @@ class Data(NamedTuple):
     codings: tuple[Coding, ...] | None = None  # if the variables are not all numbers
     groups: Any = None  # each row's known group or None, in an array of objects
     gaps: Gaps | None = None
+    leave_out: str = "--exclude"  # how an error says to drop some columns
 
     def take(self, rows: Ints) -> Data:
         return self._replace(

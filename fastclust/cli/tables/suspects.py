@@ -1,5 +1,6 @@
 """Cells and rows that would pass for data, but are not."""
 
+import re
 import shlex
 
 import numpy as np
@@ -47,6 +48,16 @@ def totals_row(columns: list[Column], rows: Ints) -> int | None:
             f"Row {rows[i]} ({what}) looks like a summary of other rows. Pass {skips} to leave it "
             "out, or --keep totals if it is data."
         )
+    return None
+
+
+def totals_column(columns: list[Column]) -> Column | None:
+    """The column that is called a total and is the sum of the others, in nearly every row."""
+    for column in columns:
+        if len(columns) > 2 and re.match(_TOTAL, column.name):
+            others = sum(np.nan_to_num(c.values) for c in columns if c is not column)
+            if np.isclose(column.values, others, rtol=2e-3, atol=0).mean() > 0.9:
+                return column
     return None
 
 

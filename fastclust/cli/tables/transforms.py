@@ -43,7 +43,7 @@ def transform(data: Data, name: str) -> Data:
     if (bad := outside & numbers).any():
         raise ValueError(
             f"--{name} needs values {'above 0' if name == 'log10' else 'of 0 or more'}, unlike "
-            f"{places(data, bad)}. Leave out the option, or --exclude those columns."
+            f"{places(data, bad)}. Leave out the option, or {data.leave_out} those columns."
             + " For counts with zeros, use --log1p."
             * (not (data.values < 0).any())
         )
