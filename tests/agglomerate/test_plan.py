@@ -46,7 +46,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::fastclust.ClusterWarning")
     ],
 )
 def test_the_plan(n, geometry, method, ties, engines):
-    steps = plan(SimpleNamespace(n=n, geometry=geometry, absent=None), METHODS[method], ties)
+    steps = plan(
+        SimpleNamespace(n=n, geometry=geometry, absent=None, discrete=False), METHODS[method], ties
+    )
     assert [step.engine for step in steps] == engines.split()
 
 

@@ -167,9 +167,7 @@ GENES = "g1,1.5,2.5,9.1,8.2\ng2,7.1,6.3,1.2,2.4\ng3,3.3,4.1,8.8,9.9\n"
 )
 def test_what_would_go_wrong_in_transposing(fail, folder, top, option, cause):
     (folder / "x.csv").write_text(f"{top}\n{GENES}")
-    assert cause in fail(f"cluster x.csv --transpose -k 2 {option}").replace(
-        '("tissue")', "(tissue)"
-    )
+    assert cause in fail(f"cluster x.csv --transpose -k 2 {option}")
 
 
 @pytest.mark.parametrize("option", ["--hellinger", "--transpose"])
