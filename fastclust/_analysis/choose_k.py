@@ -12,7 +12,7 @@ from .._agglomerate.build import build_tree
 from .._agglomerate.rules import METHODS, MethodName, as_method
 from .._diana import divide
 from .._distance.inputs import as_input, count_items, to_source
-from .._distance.metrics import METRICS, MetricLike, MetricParams, Missing, as_metric
+from .._distance.metrics import METRICS, MetricLike, MetricParams, Missing, as_metric, has_gaps
 from .._distance.scale import extent_of
 from .._kmeans import best_labels, centre_rows, independent_streams
 from .._pca.components import elbow, pca
@@ -149,9 +149,8 @@ def _by_rule(rule: str, gaps: Floats, errors: Floats, partitions: Ints) -> int:
 
 
 def _is_plain_table(array: Any, metric: Any) -> bool:
-    if not (isinstance(array, np.ndarray) and as_metric(metric).in_one_space):
-        return False
-    return not (getattr(metric, "pairwise", False) and np.isnan(array).any())
+    is_dense = isinstance(array, np.ndarray)
+    return is_dense and as_metric(metric).in_one_space and not has_gaps(array, metric)
 
 
 def _all_the_same(array: Any, metric: Any, job: Job) -> bool:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._distance.inputs import to_source
-from .._distance.metrics import as_metric, configured
+from .._distance.metrics import as_metric, configured, has_gaps
 from .._distance.source import Source
 from .._kmeans import centre_rows, summarise
 from .._runtime.arrays import Floats, Ints
@@ -33,9 +33,7 @@ def has_centres(array: Any, metric: Any) -> bool:
     """Whether the mean of a cluster's rows gives its sum of squares."""
     if not (as_metric(metric).has_centres and isinstance(array, np.ndarray)):
         return False
-    return not (
-        configured(metric).options or (configured(metric).pairwise and np.isnan(array).any())
-    )
+    return not (configured(metric).options or has_gaps(array, metric))
 
 
 def within(

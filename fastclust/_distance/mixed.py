@@ -9,6 +9,7 @@ import numpy as np
 
 from .._runtime.arrays import Floats, read_only
 from .._runtime.errors import Column, DataError
+from .._runtime.labels import is_missing
 from .._runtime.results import names_of
 
 _NUMBERS = re.compile(r"u?int|float|double|decimal", re.IGNORECASE)
@@ -54,9 +55,7 @@ def _values(column: Any) -> list[Any]:
     if hasattr(column, "iloc"):
         return column.to_numpy(object, na_value=None).tolist()
     values = column.tolist() if isinstance(column, np.ndarray) else column.to_list()
-    return [
-        None if type(value).__name__ == "NAType" or value != value else value for value in values
-    ]
+    return [None if is_missing(value) else value for value in values]
 
 
 def _coding_of(column: Any, j: int) -> Coding:

@@ -48,9 +48,8 @@ class SparseView(NamedTuple):
     inverted: _Index
     sums: Floats  # scratch: three rows of zeros
     row: Floats
-    spread: (
-        Floats  # scratch by column in use: the values of one row, and last, 1 + that row's number
-    )
+    # Scratch by column in use: the values of one row, and last, 1 + that row's number.
+    spread: Floats
 
 
 @helper

@@ -12,7 +12,7 @@ from .._agglomerate.plan import MATRIX_BELOW
 from .._agglomerate.rules import Method
 from .._agglomerate.weights import Weights
 from .._distance.inputs import count_items
-from .._distance.metrics import as_metric, configured, with_estimates
+from .._distance.metrics import as_metric, has_gaps, with_estimates
 from .._distance.metrics.record import Values
 from .._distance.source import Geometry, Source
 from .._neighbors.centres import Centres, Unit, as_centres
@@ -44,7 +44,7 @@ class Rows:
         """That of every part, if they all have the same space."""
         if self.stored or callable(self.metric) or as_metric(self.metric).estimate:
             return None
-        if configured(self.metric).pairwise and np.isnan(self.array).any():
+        if has_gaps(self.array, self.metric):
             return None
         return self.part(np.arange(1)).geometry
 

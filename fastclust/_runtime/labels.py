@@ -35,6 +35,13 @@ def _recode(keys: Ints, table: Ints, codes: Ints, first: Ints) -> int:
     return count
 
 
+def is_missing(value: Any) -> bool:
+    try:
+        return value is None or bool(value != value)
+    except TypeError:  # pandas.NA has no truth value
+        return True
+
+
 def as_labels(labels: Any, name: str = "labels") -> Any:
     """A one-dimensional array of the labels as they were given."""
     values = np.asarray(labels)

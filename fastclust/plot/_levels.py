@@ -8,6 +8,7 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Patch
 
 from .._runtime.arrays import Floats, Ints
+from .._runtime.labels import is_missing
 from ._names import plain
 
 # Paul Tol's muted scheme, which is colour-blind-safe and unlike the clusters' first colours, and
@@ -37,13 +38,6 @@ class Levels(NamedTuple):
 
     def patches(self, colours: Floats) -> list[Patch]:
         return [Patch(facecolor=colours[code], label=text) for code, text in self.entries()]
-
-
-def is_missing(value: Any) -> bool:
-    try:
-        return value is None or bool(value != value)
-    except TypeError:  # pandas.NA has no truth value
-        return True
 
 
 def as_values(given: Any, count: int, what: str) -> list[Any]:

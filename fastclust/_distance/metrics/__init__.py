@@ -73,6 +73,11 @@ def takes_categories(metric: Any) -> bool:
     return values_for(metric) in (Values.CATEGORIES, Values.MIXED, Values.UNKNOWN)
 
 
+def has_gaps(rows: Any, metric: Any) -> bool:
+    """Whether a dense table has gaps that the metric was told to leave out."""
+    return isinstance(metric, Configured) and metric.pairwise and bool(np.isnan(rows).any())
+
+
 def with_estimates(metric: Any, rows: Any) -> Any:
     """The metric with the arguments that it would estimate from these rows, if it takes any."""
     estimate = as_metric(metric).estimate

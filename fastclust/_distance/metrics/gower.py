@@ -61,11 +61,11 @@ def _with_gaps(rows: Floats, w: Any = None, ranges: Any = None, asymmetric: Any 
     weights = np.ones(d) if w is None else w
     columns = read_only(np.column_stack((weights, 0.5 / fractions, omits)))
     with np.errstate(over="ignore"):
-        points = Points(Gower, np.clip(np.ldexp(rows, -shifts), -1e300, 1e300), columns)
+        scaled = np.clip(np.ldexp(rows, -shifts), -1e300, 1e300)
     useful = np.count_nonzero(~holes & ~(zeros & (rows == 0)), axis=1)
     certain = ((omits == _NOTHING) & (weights > 0)).any()
     gaps = judge_gaps(holes, useful, w)
-    points = points.without(holes, gaps._replace(harmless=gaps.harmless or certain))
+    points = Points(Gower, scaled, columns, gaps=gaps._replace(harmless=gaps.harmless or certain))
     if zeros.any():
         points.advice = (
             " A boolean column does not count where both rows are false. To count that as a match, "
