@@ -2,7 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 
-.PHONY: demo test boundscheck lint docs bench clean
+.PHONY: demo test boundscheck lint docs bench wheel clean
 .PRECIOUS: $(VENV)/%/installed
 
 $(VENV)/%/installed: pyproject.toml
@@ -39,5 +39,10 @@ bench: $(VENV)/bench/installed
 	$(VENV)/bench/bin/python -m benchmarks.processes
 	$(VENV)/bench/bin/python -m benchmarks.ratios "$(ONLY)"
 
+wheel: $(VENV)/wheel/installed
+	rm -rf build/kernels
+	$(VENV)/wheel/bin/python -m tools.kernels build/kernels
+	FASTCLUST_KERNELS=build/kernels $(VENV)/wheel/bin/python -m hatchling build --target wheel
+
 clean:
-	rm -rf $(VENV) build/docs build/docs-source ceramics-report.html
+	rm -rf $(VENV) build dist ceramics-report.html

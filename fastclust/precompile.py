@@ -18,8 +18,7 @@ import fastclust
 
 from ._agglomerate.rules import MethodName
 from ._distance.metrics import METRICS, canonical
-from ._runtime import sources
-from ._runtime.store import directories
+from ._runtime.store import directories, holds_current_code
 
 _METHODS: tuple[MethodName, ...] = "single", "complete", "average", "ward", "centroid"
 
@@ -95,7 +94,7 @@ def main(metrics: Sequence[str] = ()) -> None:
         start = time.perf_counter()
         step()
         print(f"{time.perf_counter() - start:5.1f} s  {name}", flush=True)
-    filled = [str(d) for d in directories() if any(d.glob(f"{sources.digest()}-*"))]
+    filled = list(map(str, holds_current_code()))
     if not filled:
         raise ValueError("Nothing could be saved. Set NUMBA_CACHE_DIR to a writable folder.")
     print("Compiled code is in", " and ".join(filled))

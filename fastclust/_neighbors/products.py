@@ -23,6 +23,7 @@ from numba.extending import intrinsic
 from .._runtime import simd
 from .._runtime.arrays import Ints
 from .._runtime.jit import helper
+from .._runtime.processors import VNNI, target_of
 
 # With AVX-512 the sums of such a tile fill 24 of the 32 registers, and a panel's step fills 4.
 HEIGHT, WIDTH = 6, 64
@@ -91,10 +92,10 @@ class _Kind(NamedTuple):
 
 
 def _kind_for(context: Any) -> _Kind:
-    features = context.codegen().magic_tuple()[2].split(",")
-    if "+avx512vnni" in features:
+    abilities = target_of(context.codegen()).abilities
+    if VNNI in abilities:
         return _Kind(_vnni, 16, 4)
-    return _Kind(_avx2, 8, 2, True) if "+avx2" in features else _Kind(_portable, 4, 2)
+    return _Kind(_avx2, 8, 2, True) if "avx2" in abilities else _Kind(_portable, 4, 2)
 
 
 def panel_shape(words: int) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""The disk cache of compiled kernels.
+"""The disk cache of compiled kernels, and the kernels that a wheel brings.
 
 Numba's own cache goes stale when a helper in another file changes, raises on a damaged or
 unwritable directory, and can swap two signatures that are compiled at once. Here each signature is
@@ -6,8 +6,8 @@ one checksummed file, named after everything that its code depends on.
 """
 
 import pickle
-import sys
 from collections.abc import Callable
+from importlib.machinery import EXTENSION_SUFFIXES
 from typing import Any
 
 import llvmlite
@@ -15,6 +15,7 @@ import numba
 from numba.core import caching, compiler, config, serialize
 
 from . import sources, store
+from .processors import Processor, shipped_for, target_of
 
 # Called with a kernel's name just before it is compiled. The command line uses this to say why
 # it is slow.
@@ -26,17 +27,23 @@ class KernelCache(caching.NullCache):
         self._module = function.__module__
         self._name = function.__qualname__
 
-    def _file_name(self, signature: Any, codegen: Any) -> str | None:
-        """None after an upgrade, when no cached code is known to match this process's."""
-        digest = sources.digest()
-        versions = sys.version, numba.__version__, llvmlite.__version__
+    def _file_name(self, digest: str, signature: Any, processor: Processor) -> str:
+        # The suffix names Python's binary interface and the platform, which patch releases share.
+        versions = EXTENSION_SUFFIXES[0], numba.__version__, llvmlite.__version__
         settings = config.BOUNDSCHECK, config.OPT, config.LOOP_VECTORIZE
-        key = self._module, signature, versions, codegen.magic_tuple(), settings
-        return digest and store.file_name(digest, self._name, key)
+        key = self._module, signature, versions, processor, settings
+        return store.file_name(digest, self._name, key)
+
+    def _read(self, signature: Any, processor: Processor) -> bytes | None:
+        # After an upgrade there is no digest, as no saved code is known to match this process's.
+        if not (digest := sources.digest()):
+            return None
+        level = shipped_for(processor)
+        shipped = level and store.read_shipped(self._file_name(digest, signature, level))
+        return shipped or store.read(self._file_name(digest, signature, processor))
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        name = self._file_name(sig, target_context.codegen())
-        if name and (payload := store.read(name)):
+        if payload := self._read(sig, target_of(target_context.codegen())):
             # Kernels need nothing from Numba's registries, whose loading would double the
             # start-up time.
             return compiler.CompileResult._rebuild(target_context, *pickle.loads(payload))
@@ -45,5 +52,7 @@ class KernelCache(caching.NullCache):
         return None
 
     def save_overload(self, sig: Any, cres: Any) -> None:
-        if name := self._file_name(sig, cres.codegen):
-            store.write(name, serialize.dumps(cres._reduce()))
+        if digest := sources.digest():
+            # The annotation is only for debugging, and holds the paths of this machine.
+            payload = serialize.dumps(cres._replace(type_annotation=None)._reduce())
+            store.write(self._file_name(digest, sig, target_of(cres.codegen)), payload)

@@ -14,8 +14,10 @@ from numba.core import compiler_lock, config, registry
 from numba.extending import intrinsic, overload, register_jitable
 
 from .cache import KernelCache
+from .pipeline import Pipeline
 
 _OPTIONS = {"error_model": "numpy", "fastmath": False, "_nrt": False, "no_cfunc_wrapper": True}
+_HELPER_OPTIONS = {"pipeline_class": Pipeline, "no_cpython_wrapper": True, **_OPTIONS}
 
 
 # A signed 64-bit integer, inside a kernel. Numba's int() keeps a narrow or unsigned one as it is.
@@ -44,19 +46,19 @@ class _Kernel(registry.CPUDispatcher):
 def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile on first use a function that Python calls."""
     options = {"nopython": True, "nogil": True, "boundscheck": None, **_OPTIONS}
-    dispatcher = _Kernel(function, locals={}, targetoptions=options)
+    dispatcher = _Kernel(function, locals={}, targetoptions=options, pipeline_class=Pipeline)
     dispatcher._cache = KernelCache(function)
     return cast(F, dispatcher)
 
 
 def helper[F: Callable[..., Any]](function: F) -> F:
     """Let kernels call this function. It is inlined, so passing it state costs nothing."""
-    return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return cast(F, register_jitable(forceinline=True, **_HELPER_OPTIONS)(function))
 
 
 def subroutine[F: Callable[..., Any]](function: F) -> F:
     """A helper that is not inlined: for a long one with many callers, which then compile sooner."""
-    return cast(F, register_jitable(forceinline=False, **_OPTIONS)(function))
+    return cast(F, register_jitable(forceinline=False, **_HELPER_OPTIONS)(function))
 
 
 def inlined[F: Callable[..., Any]](function: F) -> F:
@@ -94,5 +96,5 @@ def generic(function: Callable[..., Any]) -> Any:
     def choose(*kinds: Any) -> Callable[..., Any]:
         return dispatcher.dispatch(kinds[0].instance_class)
 
-    overload(dispatcher, jit_options={"forceinline": True, **_OPTIONS}, strict=False)(choose)
+    overload(dispatcher, jit_options={"forceinline": True, **_HELPER_OPTIONS}, strict=False)(choose)
     return dispatcher

@@ -17,6 +17,7 @@ from numba.core import config
 from . import sources
 
 _BESIDE_SOURCES = Path(sources.PACKAGE, "__pycache__", "kernels")
+_SHIPPED = Path(sources.PACKAGE, "shipped-kernels")  # only a wheel from `make wheel` has it
 _CHECKSUM_BYTES = 32
 _KEPT_UNUSED = 30 * 24 * 3600  # seconds
 
@@ -36,20 +37,33 @@ def file_name(digest: str, label: str, key: object) -> str:
     return f"{digest}-{plain}-{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}"
 
 
+def _undamaged(file: Path) -> bytes | None:
+    try:
+        content = file.read_bytes()
+    except OSError:
+        return None
+    checksum, payload = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
+    return payload if hashlib.sha256(payload).digest() == checksum else None
+
+
+def read_shipped(name: str) -> bytes | None:
+    return _undamaged(_SHIPPED / name)
+
+
 def read(name: str) -> bytes | None:
     """The first undamaged file of this name."""
     for directory in directories():
-        try:
-            content = (directory / name).read_bytes()
-        except OSError:
-            continue
-        checksum, payload = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
-        if hashlib.sha256(payload).digest() == checksum:
+        if payload := _undamaged(directory / name):
             if directory != _BESIDE_SOURCES:
                 with contextlib.suppress(OSError):
                     os.utime(directory / name)  # tells other installs that it is still in use
             return payload
     return None
+
+
+def holds_current_code() -> list[Path]:
+    """The folders that have code of these sources."""
+    return [d for d in (_SHIPPED, *directories()) if any(d.glob(f"{sources.digest()}-*"))]
 
 
 def write(name: str, payload: bytes) -> None:
