@@ -23,13 +23,16 @@ class Trace(logging.Handler):
 
 
 @contextlib.contextmanager
-def traced(small_inputs_too=False):
-    """With `small_inputs_too`, inputs of any size get the plan of large ones."""
+def traced(small_inputs_too=False, bounded=False):
+    """With `small_inputs_too`, inputs of any size get the plan of large ones, or of huge ones."""
     logger, trace = logging.getLogger("fastclust"), Trace()
     logger.addHandler(trace)
     logger.setLevel(logging.DEBUG)
     try:
-        with mock.patch.object(plan, "MATRIX_BELOW", 0 if small_inputs_too else plan.MATRIX_BELOW):
+        with (
+            mock.patch.object(plan, "MATRIX_BELOW", 0 if small_inputs_too else plan.MATRIX_BELOW),
+            mock.patch.object(plan, "BOUNDED_FROM", 0 if bounded else plan.BOUNDED_FROM),
+        ):
             yield trace
     finally:
         logger.removeHandler(trace)

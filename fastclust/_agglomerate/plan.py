@@ -5,10 +5,11 @@ break ties:
 
 - "matrix" takes SciPy's own steps on rows of distances, so it has SciPy's ties. It needs quadratic
   memory, and never gives up.
-- "spanning", "geometric" and "survivors" merge from lists of nearest neighbours, in another order.
-  If they are to give SciPy's tree, they raise `Fallback` where that order could matter: on tied or
-  nearly tied distances and on several repeated rows ("spanning" only on more ties than a list
-  holds), and where rounding leaves their lists too loose to be quick. Otherwise they never give up.
+- "spanning", "geometric", "bounded" and "survivors" merge from lists of nearest neighbours, in
+  another order. If they are to give SciPy's tree, they raise `Fallback` where that order could
+  matter: on tied or nearly tied distances and on several repeated rows ("spanning" only on more
+  ties than a list holds), and where rounding leaves their lists too loose to be quick. Otherwise
+  they never give up.
 - "chain" merges from lists in SciPy's own order, which costs more searches. It follows SciPy
   through repeated rows, and gives up on other ties.
 - "sparse" merges along the edges of a graph in about linear time: the stored pairs of sparse
@@ -28,13 +29,19 @@ from .rules import FARTHEST, MEAN, NEAREST, Method
 from .stop import Stop
 
 Ties = Literal["scipy", "any"]
-Engine = Literal["matrix", "spanning", "geometric", "survivors", "chain", "sparse", "graph"]
+Engine = Literal[
+    "matrix", "spanning", "geometric", "bounded", "survivors", "chain", "sparse", "graph"
+]
 
 # Rows. Above this, SciPy's order of ties could need gigabytes, and SciPy itself takes a minute.
 SCIPY_TIES_UP_TO = 20_000
 # Rows. For average linkage the matrix engine is 3 times as fast as lists at 1,000 rows, and about
 # level from 2,000 to 4,000. It also compiles in half the time.
 MATRIX_BELOW = 2_000
+# Rows, which each column doubles. Bounds are level with the survivors engine for complete linkage
+# at 5,000 x 3 and 11,000 x 5, and take twice as long at 40,000 x 8. Average needs twice the rows.
+BOUNDED_FROM = 750
+_BOUNDED_COLUMNS = 8
 _SPLIT_ABOVE = 24  # columns; with no more, the neighbour search may find a kd-tree quicker
 
 
@@ -68,6 +75,8 @@ def plan(
         first = Step("spanning", "single linkage is a minimum spanning tree")
     elif has_centres(source.geometry, method):
         first = Step("geometric", "a cluster's centre, size and variance give all its distances")
+    elif _bounds_prune(source, method):
+        first = Step("bounded", "in few columns, centres rule out all but a few neighbours")
     elif method.reducible:  # complete, average, weighted, ward.D, and Ward of stored distances
         first = Step("survivors", "mutually nearest clusters may merge in any order")
     else:  # centroid and median of stored distances, and flexible
@@ -96,6 +105,13 @@ def splits_first(
 
 def takes_any_ties(n: int, ties: Ties) -> bool:
     return ties == "any" or n > SCIPY_TIES_UP_TO
+
+
+def _bounds_prune(source: Source, method: Method) -> bool:
+    if source.geometry is not Geometry.GAPS or method.definition not in (FARTHEST, MEAN):
+        return False
+    d, least = source.features, BOUNDED_FROM * (2 if method.definition == MEAN else 1)
+    return d <= _BOUNDED_COLUMNS and source.n >= least * 2**d
 
 
 def has_centres(geometry: Geometry | None, method: Method) -> bool:

@@ -8,6 +8,9 @@ scores, but hand out only heights.
 A rounded centre is only as precise as its distance from the origin allows, which is too little for
 a tight cluster far out. So a centre can carry its `residual`, the part that rounding dropped
 (Dekker 1971). Without residuals, the code for them is not compiled.
+
+If centres have `contents`, their score is only a lower bound, and a walk asks the members for the
+exact one. A sweep does not, so it is not for them.
 """
 
 from typing import Any, NamedTuple
@@ -16,7 +19,7 @@ import numpy as np
 
 from .._distance.scale import just_above
 from .._runtime.arrays import Floats, Ints
-from .._runtime.jit import helper
+from .._runtime.jit import generic, helper
 from .._runtime.rows import take_rows
 from .._runtime.simd import LANES, Vec, load, maximum, multiply_add, sqrt, total
 
@@ -40,12 +43,40 @@ def to_score(unit: Unit, height: Any) -> Any:
     return just_above(height * height if unit.squared else height) + 2 * unit.error
 
 
+class Contents(NamedTuple):
+    item: Ints  # by centre: what the members call its cluster
+    members: Any  # with `for_thread()`, which gives them scratch of their own
+
+    def take(self, order: Ints) -> Contents:
+        return Contents(self.item[order], self.members)
+
+    def for_thread(self) -> Contents:
+        return Contents(self.item, self.members.for_thread())
+
+
+@generic
+def exact_score(members: Any, a: int, b: int, cutoff: float) -> Any:
+    """The squared height of two clusters; if that is above the cutoff, any value above it."""
+
+
+@helper
+def settle(contents: Contents | None, a: int, b: int, score: float, cutoff: float) -> float:
+    """The exact score for this score of centres, as far as the cutoff."""
+    if contents is None:
+        return score
+    if score > cutoff:
+        return score
+    x, y = contents.item[np.uint64(a)], contents.item[np.uint64(b)]
+    return exact_score(contents.members, x, y, cutoff)
+
+
 class Centres(NamedTuple):
     position: Floats
     variance: Floats
     inverse_mass: Floats
     unit: Unit
     residual: Floats | None = None
+    contents: Contents | None = None
 
     @property
     def n(self) -> int:
@@ -58,9 +89,8 @@ class Centres(NamedTuple):
     def take(self, order: Ints) -> Centres:
         position = take_rows(self.position, order)
         residual = None if self.residual is None else take_rows(self.residual, order)
-        return Centres(
-            position, self.variance[order], self.inverse_mass[order], self.unit, residual
-        )
+        rest = self.unit, residual, self.contents and self.contents.take(order)
+        return Centres(position, self.variance[order], self.inverse_mass[order], *rest)
 
     def compensated(self) -> Centres:
         """The same centres, which will keep their residuals from now on."""

@@ -100,7 +100,7 @@ def _follow_in_tree(lookup: _InTree, centres: Centres, kept: int, gone: int) -> 
 
 @look_up.register
 def _walk(lookup: _InTree, centres: Centres, item: int, lists: Lists, exact: bool) -> int:
-    return walk(lookup.tree, centres.position, item, math.inf, lists, lookup.trail)
+    return walk(lookup.tree, centres, item, math.inf, lists, lookup.trail)
 
 
 @follow.register

@@ -95,7 +95,9 @@ class Search:
         order = kd_order(self.items.centres.position, self._job)
         self.update(type(self.items).take, order)
         self.tree = build_kdtree(self.items.centres)
-        self.walks = d <= _ALWAYS_PRUNES or _walking_wins(self.items.centres, self.tree, k)
+        centres = self.items.centres
+        must = centres.contents is not None
+        self.walks = must or d <= _ALWAYS_PRUNES or _walking_wins(centres, self.tree, k)
         return order
 
     def all(self, k: int, labels: Ints | None = None, within: Any = math.inf) -> Lists:

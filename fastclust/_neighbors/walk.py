@@ -21,7 +21,7 @@ from .._runtime.simd import (
     store,
     where,
 )
-from .centres import Centres, to_score
+from .centres import Centres, settle, to_score
 from .kdtree import KdTree
 from .lists import Lists, clear, finish, offer
 
@@ -71,7 +71,7 @@ def _bounds(tree: KdTree, position: Floats, item: int, node: int, is_leaf: bool)
 
 @helper
 def walk(
-    tree: KdTree, position: Floats, item: int, within: float, lists: Lists, trail: Floats
+    tree: KdTree, centres: Centres, item: int, within: float, lists: Lists, trail: Floats
 ) -> int:
     """List afresh a centre's nearest up to a height. Returns the number of nodes visited.
 
@@ -79,6 +79,7 @@ def walk(
     """
     clear(lists, item, to_score(tree.unit, within))
     level = top = visits = 0
+    position = centres.position
     node, own, start = item >> 3, np.uint64(item), tree.level_start
     while top < len(start) - 1:
         leaves, first_leaf = 1, node
@@ -99,7 +100,9 @@ def walk(
             if close:
                 store(trail, 0, scores)
                 while close:
-                    offer(lists, item, leaf * LANES + first_bit(close), trail[first_bit(close)])
+                    other, score = leaf * LANES + first_bit(close), trail[first_bit(close)]
+                    score = settle(centres.contents, item, other, score, lists.limit[own])
+                    offer(lists, item, other, score)
                     close &= close - 1
                 leaves &= bits(load(trail, LANES) < lists.limit[own])
         if level <= 1:
@@ -119,11 +122,11 @@ def walk(
 
 @kernel
 def search_some(
-    tree: KdTree, position: Floats, items: Ints, limits: Floats, lists: Lists, trail: Floats
+    tree: KdTree, centres: Centres, items: Ints, limits: Floats, lists: Lists, trail: Floats
 ) -> int:
     visits = 0
     for at in range(len(items)):
-        visits += walk(tree, position, items[at], limits[at], lists, trail)
+        visits += walk(tree, centres, items[at], limits[at], lists, trail)
     return visits
 
 
@@ -137,6 +140,7 @@ def search_tree(
 
     def search(span: Span) -> int:
         part = slice(*span)
-        return search_some(tree, centres.position, items[part], limits[part], lists, new_trail())
+        own = centres._replace(contents=centres.contents and centres.contents.for_thread())
+        return search_some(tree, own, items[part], limits[part], lists, new_trail())
 
     return sum(job.map("neighbours", search, spans(len(items), step)))

@@ -37,6 +37,13 @@ def _low_bits_to_exponent(_: Any, vector: Any) -> Any:
     return _on_bits(vector, lambda b, x, each: b.shl(x, each(52)))
 
 
+@intrinsic
+def _rough_inverse_root(_: Any, vector: Any) -> Any:
+    """Within 3.5%, by halving and negating the exponent (Lomont 2003; Robertson 2012)."""
+    magic = 0x5FE6EB50C7B537A9
+    return _on_bits(vector, lambda b, x, each: b.sub(each(magic), b.lshr(x, each(1))))
+
+
 @helper
 def _power_of_two(exponent: Vec) -> Vec:
     return _low_bits_to_exponent(exponent + (_WHOLE + 1023))
@@ -48,6 +55,19 @@ def _polynomial(coefficients: tuple[float, ...], x: Vec) -> Vec:
     for k in range(2, len(coefficients)):
         value = multiply_add(value, x, coefficients[k])
     return value
+
+
+@helper
+def sqrt_by_products(x: Vec) -> Vec:
+    """The root of 0 or of a normal number, without the processor's slow instruction for it."""
+    inverse = _rough_inverse_root(x)
+    root = x * inverse
+    # Two corrections by the series of (1 + e) ** -0.5: to its cube, and then to its square.
+    e = multiply_add(root, inverse, -1.0)
+    factor = multiply_add(multiply_add(e, -5 / 16, 3 / 8), e * e, multiply_add(e, -1 / 2, 1.0))
+    root = root * factor
+    e = multiply_add(root, inverse * factor, -1.0)
+    return multiply_add(multiply_add(e, 3 / 8, -1 / 2), root * e, root)
 
 
 @helper

@@ -46,10 +46,22 @@ pytestmark = pytest.mark.filterwarnings("ignore::fastclust.ClusterWarning")
     ],
 )
 def test_the_plan(n, geometry, method, ties, engines):
-    steps = plan(
-        SimpleNamespace(n=n, geometry=geometry, absent=None, discrete=False), METHODS[method], ties
-    )
-    assert [step.engine for step in steps] == engines.split()
+    assert planned(n, 10, geometry, method, ties) == engines
+
+
+def planned(n, d, geometry, method, ties):
+    source = SimpleNamespace(n=n, features=d, geometry=geometry, absent=None, discrete=False)
+    return " ".join(step.engine for step in plan(source, METHODS[method], ties))
+
+
+@pytest.mark.parametrize(
+    ("n", "d", "method"), [(3000, 2, "complete"), (12_000, 3, "average"), (3000, 1, "weighted")]
+)
+def test_bounds_take_over_with_enough_rows_for_the_columns(n, d, method):
+    assert planned(n, d, Geometry.GAPS, method, "scipy") == "bounded matrix"
+    assert planned(n - 1, d, Geometry.GAPS, method, "any") == "survivors"
+    assert planned(n, d, None, method, "any") == "survivors"
+    assert planned(10**7, 9, Geometry.GAPS, method, "any") == "survivors"
 
 
 def test_every_method_has_its_name_in_the_type():

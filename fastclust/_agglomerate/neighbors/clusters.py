@@ -4,16 +4,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._distance.source import Source
 from ..._distance.views import View, distance
-from ..._neighbors.centres import Centres, centre_height, move_centre, squared_gap
+from ..._neighbors.centres import (
+    Centres,
+    Contents,
+    centre_height,
+    exact_score,
+    move_centre,
+    squared_gap,
+)
 from ..._runtime.arrays import Floats, Ints
 from ..._runtime.jit import generic, helper
 from ..._runtime.simd import maximum, sqrt
-from ..rules import FARTHEST, MEAN, WARD, Rule, weight_in_union
+from ..rules import FARTHEST, MEAN, WARD, Method, Rule, weight_in_union
 
 
 class Geometric(NamedTuple):
-    """Ward, centroid and median; or average, where distances are squared gaps."""
+    """Ward, centroid and median; average of squared gaps; or any whose centres have contents."""
 
     rule: Rule
     size: Floats
@@ -43,6 +51,25 @@ class Members(NamedTuple):
     following: Ints  # by item: the next in its cluster's ring
     variance: Floats
 
+    def for_thread(self) -> Members:
+        return self
+
+
+def new_members(source: Source, method: Method, size: Floats, item: Ints) -> Members:
+    n = source.n
+    return Members(
+        rule=method.rule,
+        size=size,
+        item=item,
+        source=source.pair_view,
+        squares=method.geometric,
+        # Stored items of several rows are otherwise survivors, whose distances are heights.
+        inverse_mass=np.full(n, 0.5) if source.computed or method.of_points else 0.5 / size,
+        weight=np.ones(n),
+        following=np.arange(n),
+        variance=np.zeros(n),
+    )
+
 
 @generic
 def height_between(clusters: Any, a: int, b: int) -> Any:
@@ -66,22 +93,36 @@ def _pooled(variance: Floats, kept: int, gone: int, w: float, gap: float) -> flo
     return (1 - w) * variance[kept] + w * variance[gone] + w * (1 - w) * gap
 
 
+@helper
+def _height(centres: Centres, contents: Contents | None, a: int, b: int) -> float:
+    if contents is None:
+        return centre_height(centres, a, b)
+    return height_between(contents.members, contents.item[a], contents.item[b])
+
+
 @height_between.register
 def _between_centres(clusters: Geometric, a: int, b: int) -> float:
-    return centre_height(clusters.centres, a, b)
+    return _height(clusters.centres, clusters.centres.contents, a, b)
+
+
+@helper
+def _join_contents(contents: Contents | None, kept: int, gone: int, height: float) -> None:
+    if contents is not None:
+        join(contents.members, contents.item[kept], contents.item[gone], height)
 
 
 @join.register
 def _join_centres(clusters: Geometric, kept: int, gone: int, height: float) -> None:
-    centres = clusters.centres
+    centres, definition = clusters.centres, clusters.rule.definition
     w = weight_in_union(clusters.rule, clusters.size[gone], clusters.size[kept])
     clusters.size[kept] += clusters.size[gone]
-    if clusters.rule.definition == WARD:
+    if definition == WARD:
         centres.inverse_mass[kept] = 0.5 / clusters.size[kept]
-    elif clusters.rule.definition == MEAN:
+    elif definition == FARTHEST or (definition == MEAN and not centres.unit.squared):
         gap = squared_gap(centres, kept, gone)
         centres.variance[kept] = _pooled(centres.variance, kept, gone, w, gap)
     move_centre(centres.position, centres.residual, kept, gone, w)
+    _join_contents(centres.contents, kept, gone, height)
 
 
 @helper
@@ -112,6 +153,11 @@ def _between_members(clusters: Members, a: int, b: int) -> float:
         variances = clusters.variance[a] + clusters.variance[b]
         return ward_height(mean, variances, clusters.size[a], clusters.size[b])
     return farthest if clusters.rule.definition == FARTHEST else mean
+
+
+@exact_score.register
+def _score_of_members(clusters: Members, a: int, b: int, cutoff: float) -> float:
+    return height_between(clusters, a, b) ** 2
 
 
 @join.register

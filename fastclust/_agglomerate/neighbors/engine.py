@@ -14,6 +14,7 @@ from ..merges import name_items, raise_to_parts, sort_by_height
 from ..plan import Step
 from ..rules import Method
 from ..stop import Stop
+from .bounded import bounded_merges
 from .geometric import geometric_merges
 from .ordered import ordered_chain_merges
 from .spanning import in_scipy_order, spanning_merges
@@ -51,8 +52,9 @@ def neighbor_merges(
         sizes = np.bincount(original, sizes)[items]
 
     margin = ROUNDING if step.scipy_ties else IGNORE_TIES
-    if step.engine == "geometric":
-        merges, margin = geometric_merges(source, items, method, sizes, margin, job, stop)
+    if step.engine in ("geometric", "bounded"):
+        engine = geometric_merges if step.engine == "geometric" else bounded_merges
+        merges, margin = engine(source, items, method, sizes, margin, job, stop)
     else:
         source = source.renumber(items)[0] if len(copies) else source
         if step.engine == "spanning":

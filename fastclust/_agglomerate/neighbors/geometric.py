@@ -102,9 +102,23 @@ def geometric_merges(
 ) -> tuple[Floats, Margin]:
     """The merges, by place in `items`, and a margin that covers the rounding of the centres too."""
     search, error = in_space(source, items, method, sizes, job)
+    return merge_in_rounds(search, method, error, margin, job, stop)
+
+
+def merge_in_rounds(
+    search: Search,
+    method: Method,
+    error: float,
+    margin: Margin,
+    job: Job,
+    stop: Stop,
+    until: int = 1,
+) -> tuple[Floats, Margin]:
+    """Merge until the search has no more than this many clusters."""
     rounds: list[Floats] = []
+    sizes = search.items.size
     has_hubs = method.definition == WARD and np.median(sizes) >= 2 * sizes.min()
-    while (n := len(search.items.size)) > 1:
+    while (n := len(search.items.size)) > until:
         search.arrange(SHORT_LIST)
         k = SHORT_LIST if search.tree or (method.reducible and not has_hubs) else LONG_LIST
         ceiling = within = math.inf
@@ -150,6 +164,8 @@ def _merge_reciprocal(
     clusters = search.items
     n, d = clusters.centres.position.shape
     chain, steps = reciprocal.new_chain(lists, True), SLICE // (lists.k * (d + 16))
+    if clusters.centres.contents:  # then steps get dearer as clusters get fewer
+        steps = min(steps, n // 16 + 16)
     reciprocal.exhaust(clusters, lists, chain, margin, steps, job)
     live = reciprocal.survivors(chain, lists, ceiling)
     if len(live) > max(n * (1 - (_POOR_ROUND if search.tree else _POOR_SWEEP)), 1):

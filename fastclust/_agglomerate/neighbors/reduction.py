@@ -119,14 +119,27 @@ def _reduce_run(
     return out, corner
 
 
+def by_cluster(sets: Ints, live: Ints) -> tuple[Ints, Ints]:
+    """Each item's place in `live` or -1, and the items that have one, in that order."""
+    place = np.full(len(sets), -1)
+    place[sets[live]] = np.arange(len(live))
+    label = place[sets]
+    return label, label.argsort(kind="stable")[np.count_nonzero(label < 0) :]
+
+
 def _reduce_all(
-    source: Source, members: Members, label: Ints, job: Job, take: Callable[[Floats, Span], None]
+    source: Source,
+    members: Members,
+    sets: Ints,
+    live: Ints,
+    job: Job,
+    take: Callable[[Floats, Span], None],
 ) -> None:
     """Call take(part, corner) on runs of rows of the clusters' matrix, one at a time.
 
-    Items labelled -1 are left out, which only a computed source can do.
+    Clusters that are not `live` are left out, which only a computed source can do.
     """
-    order, lock = label.argsort(kind="stable")[np.count_nonzero(label < 0) :], threading.Lock()
+    (label, order), lock = by_cluster(sets, live), threading.Lock()
     # Runs of about 64 items, which never end inside a cluster.
     bounds = np.unique(label[order].searchsorted(label[order[::64]])).tolist()
     source, numbers = source.fused().renumber(order)
@@ -143,12 +156,17 @@ def _reduce_all(
     job.fan_out("cluster distances", _reduce_run, shared, runs, source.pass_cost, keep)
 
 
-def cluster_matrix(source: Source, members: Members, label: Ints, live: Ints, job: Job) -> Source:
-    """The heights between the clusters in the slots `live`, which `label` numbers."""
+def cluster_matrix(source: Source, members: Members, sets: Ints, live: Ints, job: Job) -> Source:
+    """The heights between the clusters in the slots `live`, among the items' `sets`."""
     m, sizes = len(live), (members.size[live], members.variance[live])
     out, start = np.zeros(m * (m - 1) // 2), condensed_starts(m)
     _reduce_all(
-        source, members, label, job, lambda part, at: _deposit(members.rule, part, at, out, start)
+        source,
+        members,
+        sets,
+        live,
+        job,
+        lambda part, at: _deposit(members.rule, part, at, out, start),
     )
     if members.rule.definition == WARD:
         job.map(
@@ -160,7 +178,7 @@ def cluster_matrix(source: Source, members: Members, label: Ints, live: Ints, jo
 
 
 def cluster_lists(
-    source: Source, members: Members, label: Ints, live: Ints, k: int, job: Job
+    source: Source, members: Members, sets: Ints, live: Ints, k: int, job: Job
 ) -> Lists:
     """The same heights from computed distances, keeping only each cluster's k nearest."""
     m, sizes = len(live), (members.size[live], members.variance[live])
@@ -173,5 +191,5 @@ def cluster_lists(
             _to_ward_heights(values, start, top, *sizes)
         scan_block(read_only(values), start, top, (top, m), own, lists)
 
-    _reduce_all(source, members, label, job, take)
+    _reduce_all(source, members, sets, live, job, take)
     return lists

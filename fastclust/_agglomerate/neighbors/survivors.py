@@ -24,7 +24,7 @@ from ..merges import name_items
 from ..rules import WARD, Method
 from ..stop import NEVER, Stop
 from . import reciprocal
-from .clusters import Members
+from .clusters import Members, new_members
 from .reduction import cluster_lists, cluster_matrix
 
 _SAMPLE = 2000
@@ -68,18 +68,7 @@ def _merge_from_lists(
     if method.as_squares:
         np.sqrt(lists.value, out=lists.value)
         np.sqrt(lists.limit, out=lists.limit)
-    members = Members(
-        rule=method.rule,
-        size=size,
-        item=order,
-        source=source.pair_view,
-        squares=method.geometric,
-        # Stored items of several rows are otherwise survivors, whose distances are heights.
-        inverse_mass=np.full(n, 0.5) if source.computed or method.of_points else 0.5 / size,
-        weight=np.ones(n),
-        following=np.arange(n),
-        variance=np.zeros(n),
-    )
+    members = new_members(source, method, size, order)
     # Ward's height between repeated rows is more than their distance.
     are_heights = method.definition != WARD or (members.inverse_mass * size == 0.5).all()
     chain = reciprocal.new_chain(lists, search.exact and are_heights)
@@ -87,21 +76,13 @@ def _merge_from_lists(
     reciprocal.exhaust(members, lists, chain, margin, steps, job)
     before, live = n, reciprocal.survivors(chain, lists, ceiling)
     while source.computed and most < len(live) <= 0.9 * before:
-        fresh = cluster_lists(source, members, _labels(chain, live), live, k, job)
+        fresh = cluster_lists(source, members, number_sets(chain.parent), live, k, job)
         reciprocal.relist(lists, chain, live, fresh)
         reciprocal.exhaust(members, lists, chain, margin, steps * len(live) // n + 1, job)
         before, live = len(live), reciprocal.survivors(chain, lists, ceiling)
     if not source.computed and len(live) > 1:
         live = reciprocal.survivors(chain, lists)
     return source, members, chain, live
-
-
-def _labels(chain: reciprocal.Chain, live: Ints) -> Ints:
-    """For each item, the place of its cluster in `live`, or -1."""
-    sets = number_sets(chain.parent)
-    place = np.full(len(sets), -1)
-    place[sets[live]] = np.arange(len(live))
-    return place[sets]
 
 
 def _require_room(n: int, survivors: int) -> None:
@@ -149,7 +130,7 @@ def survivor_merges(
         if len(live) <= 1:
             break
         _require_room(n, len(live))
-        source = cluster_matrix(arranged, members, _labels(chain, live), live, job)
+        source = cluster_matrix(arranged, members, number_sets(chain.parent), live, job)
         method = dataclasses.replace(method, as_squares=False, of_points=False)  # it holds heights
         del arranged, members
     if len(item) > 1:

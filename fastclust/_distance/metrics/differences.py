@@ -25,6 +25,11 @@ def _fused(value: Vec, x: Vec, y: Vec, w: float, p: float) -> Vec:
 
 
 @formula()
+def FusedSquares(points: PointsView, tile: Tile) -> Vec:
+    return fold(_fused, points, tile)
+
+
+@formula()
 def FusedEuclidean(points: PointsView, tile: Tile) -> Vec:
     return sqrt(fold(_fused, points, tile))
 

@@ -1,0 +1,51 @@
+"""Complete, average and weighted linkage in few dimensions: centres bound, and members decide.
+
+Take clusters with centres a and b, and mean squared radii u and v. Their mean distance is at least
+|a - b|, by Jensen's inequality. Their greatest is at least the root of their mean square,
+sqrt(|a - b|^2 + u + v). So the geometric engine's search leaves only a few candidates, whose exact
+distances come from their members.
+"""
+
+import numpy as np
+
+from ..._distance.source import Source
+from ..._neighbors.centres import Contents, Unit, as_centres
+from ..._neighbors.kdtree import kd_order
+from ..._neighbors.search import Search
+from ..._runtime.arrays import Floats, Ints
+from ..._runtime.job import Job
+from ..._runtime.memory import require_memory
+from ..margin import Margin
+from ..matrix.engine import matrix_merges
+from ..merges import name_items, number_joined
+from ..rules import FARTHEST, Method
+from ..stop import Stop
+from .clusters import Geometric, Members, new_members
+from .farthest import new_subtrees
+from .geometric import merge_in_rounds
+from .means import mean_matrix
+
+# Clusters. A mean reads every pair, and a round takes about 14 means for each cluster, one pair at
+# a time. From here one vectorised pass over all pairs is quicker.
+_MATRIX_UP_TO = 2500
+
+
+def bounded_merges(
+    source: Source, items: Ints, method: Method, sizes: Floats, margin: Margin, job: Job, stop: Stop
+) -> tuple[Floats, Margin]:
+    """The merges, by place in `items`, and a margin that covers the rounding of the centres too."""
+    n, d, farthest = len(items), source.features, method.definition == FARTHEST
+    require_memory(n * (80 * d + 450), f"Clustering {n:,} rows")
+    order = kd_order(source.embedding(items)[0], job)  # so that members lie together in memory
+    source, sizes, own = source.renumber(items[order])[0], sizes[order], np.arange(n)
+    position = source.embedding(own)[0]
+    members = new_subtrees(position) if farthest else new_members(source, method, sizes.copy(), own)
+    centres = as_centres(position, Unit(squared=True))._replace(contents=Contents(own, members))
+    search = Search(Geometric(method.rule, sizes, own, centres), job)
+    until = 1 if farthest else min(_MATRIX_UP_TO, n // 4 + 1)
+    merges, margin = merge_in_rounds(search, method, 0.0, margin, job, stop, until)
+    if isinstance(members, Members) and len(live := search.items.item) > 1:
+        matrix = mean_matrix(source, members.weight, number_joined(merges, n), live, job)
+        last = matrix_merges(matrix, method, job, search.items.size, margin)
+        merges = np.concatenate((merges, name_items(last, live)))
+    return name_items(merges, order), margin
