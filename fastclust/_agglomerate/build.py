@@ -15,7 +15,7 @@ from .._runtime.job import Job
 from .._runtime.memory import require_memory
 from .matrix.engine import matrix_merges
 from .merges import sort_by_height, to_linkage
-from .plan import Step, Ties, plan
+from .plan import RUNNING, Step, Ties, plan
 from .rules import Method
 from .stop import NEVER, Stop
 from .weights import Weights, weighed
@@ -76,7 +76,7 @@ def ordered_merges(
         method, sizes = weighed(method, weights)
     scaled = stop if stop is NEVER else _in_engine_units(stop, exponent, method)
     for step in plan(source, method, ties, edges is not None, sizes is not None):
-        _log.debug("Running the %s engine: %s.", step.engine, step.reason)
+        _log.debug(RUNNING, step.engine, step.reason)
         try:
             merges = _run(step, source, method, job, edges, scaled, sizes)
             break

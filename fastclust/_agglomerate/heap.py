@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._runtime.arrays import Floats, Ints
-from .._runtime.jit import helper, subroutine
+from .._runtime.jit import helper
 
 
 class Heap(NamedTuple):
@@ -24,21 +24,27 @@ def new_heap(n: int) -> Heap:
     return Heap(np.empty(n), np.arange(n), np.arange(n))
 
 
-@subroutine
+@helper
+def _put(heap: Heap, at: int, item: int, key: float) -> None:
+    heap.key[np.uint64(at)], heap.item[np.uint64(at)], heap.place[np.uint64(item)] = key, item, at
+
+
+@helper
 def sift(heap: Heap, count: int, at: int, item: int, key: float, may_rise: bool) -> None:
     """Put `item` at place `at`, then move it to where its key belongs."""
-    while True:
-        other = (at - 1) >> 1
-        if not (may_rise and at > 0 and heap.key[other] > key):
-            other = 2 * at + 1
-            if other + 1 < count:
-                other += heap.key[other + 1] < heap.key[other]
-            if other >= count or not heap.key[other] < key:
-                break
-        heap.key[at], heap.item[at] = heap.key[other], heap.item[other]
-        heap.place[heap.item[at]] = at
-        at = other
-    heap.key[at], heap.item[at], heap.place[item] = key, item, at
+    keys = heap.key
+    while may_rise and at > 0 and keys[np.uint64((at - 1) >> 1)] > key:
+        above = (at - 1) >> 1
+        _put(heap, at, heap.item[np.uint64(above)], keys[np.uint64(above)])
+        at = above
+    while 2 * at + 1 < count:
+        left, right = 2 * at + 1, min(2 * at + 2, count - 1)
+        below = left + (keys[np.uint64(right)] < keys[np.uint64(left)])
+        if not keys[np.uint64(below)] < key:
+            break
+        _put(heap, at, heap.item[np.uint64(below)], keys[np.uint64(below)])
+        at = below
+    _put(heap, at, item, key)
 
 
 @helper

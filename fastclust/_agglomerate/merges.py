@@ -59,19 +59,19 @@ def to_linkage(merges: Floats, keep_sides: bool = False) -> Floats:
     """Name clusters by node. The lower node comes first, unless `keep_sides`."""
     n = len(merges) + 1
     Z = np.empty((n - 1, 4))
-    _relabel(merges, np.empty(4 * n, np.int32), keep_sides, Z)
+    relabel(merges, np.empty(4 * n, np.int32), keep_sides, Z)
     return Z
 
 
 @kernel
-def _relabel(merges: Floats, sets: Ints, keep_sides: bool, Z: Floats) -> None:
+def relabel(merges: Floats, sets: Ints, keep_sides: bool, Z: Floats) -> None:
     # An item's parent, node and size share a cache line, so items go by four times their number.
     compile_quickly()
     n = len(merges) + 1
     for item in range(n):
         sets[4 * item], sets[4 * item + 1], sets[4 * item + 2] = 4 * item, item, 1
     for step in range(n - 1):
-        for side in range(2):
+        for side in range(2 if n > 4096 else 0):  # fewer items are in the cache anyway
             prefetch(sets, 4 * int(merges[min(step + 16, n - 2), side]))
             prefetch(sets, sets[4 * int(merges[min(step + 8, n - 2), side])])
         a, b = find(sets, 4 * int(merges[step, 0])), find(sets, 4 * int(merges[step, 1]))

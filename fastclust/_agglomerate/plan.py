@@ -38,6 +38,8 @@ SCIPY_TIES_UP_TO = 20_000
 # Rows. For average linkage the matrix engine is 3 times as fast as lists at 1,000 rows, and about
 # level from 2,000 to 4,000. It also compiles in half the time.
 MATRIX_BELOW = 2_000
+# Rows. Below this the matrix engine keeps a whole square.
+SQUARE_BELOW = 200
 # Rows, which each column doubles. Bounds are level with the survivors engine for complete linkage
 # at 5,000 x 3 and 11,000 x 5, and take twice as long at 40,000 x 8. Average needs twice the rows.
 BOUNDED_FROM = 750
@@ -51,7 +53,8 @@ class Step(NamedTuple):
     scipy_ties: bool = False  # whether to give up rather than break a tie otherwise than SciPy
 
 
-_SMALL = (Step("matrix", "there are few rows", True),)
+RUNNING = "Running the %s engine: %s."  # for the log
+FEW_ROWS = Step("matrix", "there are few rows", True)
 
 
 def plan(
@@ -70,7 +73,7 @@ def plan(
     if source.absent is not None and method.definition in (NEAREST, FARTHEST, MEAN):
         return (Step("sparse", "clusters with no stored pair are as far apart as any can be"),)
     if source.n < MATRIX_BELOW:
-        return _SMALL
+        return (FEW_ROWS,)
     if method.definition == NEAREST:
         first = Step("spanning", "single linkage is a minimum spanning tree")
     elif has_centres(source.geometry, method):
@@ -101,6 +104,10 @@ def splits_first(
     n, features = shape
     applies = geometry is not None and method.reducible and stop.height < math.inf
     return applies and takes_any_ties(n, ties) and n >= MATRIX_BELOW and features > _SPLIT_ABOVE
+
+
+def fits_square(n: int) -> bool:
+    return n < SQUARE_BELOW and n < MATRIX_BELOW
 
 
 def takes_any_ties(n: int, ties: Ties) -> bool:

@@ -39,7 +39,7 @@ def bad_distance(i: int, j: int, value: float) -> ValueError:
 
 
 @kernel
-def _extremes(data: Floats, first: int, end: int) -> tuple[float, float]:
+def extremes(data: Floats, first: int, end: int) -> tuple[float, float]:
     """The least value above 0, and the greatest, which is infinite if any is negative or NaN."""
     whole, high = end - (end - first) % LANES, filled(lane_numbers(), 0.0)
     low = high + math.inf
@@ -91,9 +91,9 @@ def _require_sound(data: Floats, start: Ints) -> float:
 def _clean(data: Floats, start: Any, power: int, job: Job) -> tuple[Floats, int, float]:
     """Distances without negative noise and within range, their exponent, and the greatest."""
     if len(data) <= SLICE // 8:
-        least, high = _extremes(data, 0, len(data))
+        least, high = extremes(data, 0, len(data))
     else:
-        found = job.map("checking", lambda s: _extremes(data, *s), spans(len(data), SLICE // 8))
+        found = job.map("checking", lambda s: extremes(data, *s), spans(len(data), SLICE // 8))
         least, high = min(low for low, _ in found), max(high for _, high in found)
     if noisy := high == math.inf:
         high = _require_sound(data, start)

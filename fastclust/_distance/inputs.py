@@ -32,12 +32,7 @@ def as_input(
 
     The array may also be `SparseRows` or a `Graph`. Giving both back changes nothing.
     """
-    if type(y) is np.ndarray and not y.dtype.hasobject:
-        # The usual call needs none of the checks below, which take a sixth of the time of 50 rows.
-        plain = params is None and absent is None and missing == "raise" and metric == "euclidean"
-        if plain and y.ndim == 2 and y.itemsize == 8 and min(y.shape) > 1 and len(y) != y.shape[1]:
-            return as_floats(y, "y"), metric
-    else:
+    if type(y) is not np.ndarray or y.dtype.hasobject:
         y = unpack_vectors(y, "y")
         if metric == "precomputed" and (is_sparse(y) or isinstance(y, Graph)):
             configure(metric, y, params, missing)

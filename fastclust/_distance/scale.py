@@ -53,7 +53,7 @@ def _extend(least: Vec, widest: Vec, poison: Vec, value: Vec, first: Vec) -> tup
 
 
 @kernel
-def _extent(rows: Floats, first: int, end: int) -> tuple[float, float]:
+def measure_extent(rows: Floats, first: int, end: int) -> tuple[float, float]:
     """The fields of an Extent. The second is infinite if a value is not finite."""
     compile_quickly()
     d = rows.shape[1]
@@ -74,9 +74,9 @@ def extent_of(rows: Floats, name: str = "X") -> Extent:
     """Check that observations are finite, and return how near and how far apart they can lie."""
     n, d = rows.shape
     step = SLICE // d + 1
-    least, widest = _extent(rows, 0, min(step, n))
+    least, widest = measure_extent(rows, 0, min(step, n))
     for first in range(step, n, step):
-        low, high = _extent(rows, first, min(first + step, n))
+        low, high = measure_extent(rows, first, min(first + step, n))
         least, widest = min(least, low), max(widest, high)
     if widest == math.inf:
         require_finite(rows, name)
@@ -128,9 +128,15 @@ def close_pair(rows: Floats, tolerance: float, originals: Floats) -> tuple[int, 
     return next((tuple(sorted(items[at : at + 2].tolist())) for at in np.flatnonzero(differ)), None)
 
 
+@helper
+def is_ordinary(least: float, half_spread: float) -> bool:
+    """Whether a table of this extent is sure to need no scaling."""
+    return least > 1e-40 and half_spread < 1e40
+
+
 def rescale(rows: Floats, extent: Extent, power: int) -> tuple[Floats, int]:
     """Rows whose differences are those of `rows` divided by 2 ** exponent, and that exponent."""
-    if extent.least > 1e-40 and extent.half_spread < 1e40:  # the rest costs 5% of a small job
+    if is_ordinary(*extent):  # the rest costs 5% of a small job
         return rows, 0
     (n, d), (bottom, top) = rows.shape, extent.exponents()
     exponent, floor = fit_range(bottom, top + -(-d.bit_length() // min(power, 2)), n, power)

@@ -22,7 +22,7 @@ Tile = tuple[Any, Floats, int]
 
 
 @kernel
-def _transpose(rows: Floats, panels: Floats) -> None:
+def transpose(rows: Floats, panels: Floats) -> None:
     compile_quickly()
     width = panels.shape[2]
     for panel in range(len(panels)):
@@ -35,7 +35,7 @@ def pack(rows: Floats) -> Floats:
     """Regroup points as [panel, feature, lane], a cache line of points wide, padded with zeros."""
     (n, d), width = rows.shape, 8 * LANES // rows.itemsize
     panels = aligned_zeros((-(-n // width), d, width), rows.dtype)
-    _transpose(read_only(rows), panels)
+    transpose(read_only(rows), panels)
     return panels
 
 

@@ -23,10 +23,6 @@ _HELPER_OPTIONS = {"pipeline_class": Pipeline, "no_cpython_wrapper": True, **_OP
 # A signed 64-bit integer, inside a kernel. Numba's int() keeps a narrow or unsigned one as it is.
 wide = cast(Callable[[Any], int], np.int64)
 
-# A named tuple, passed as a plain one. Numba takes 0.4 us a call to recognise the named kind, which
-# counts only where a whole job takes 10 us.
-Fields = tuple[Any, ...]
-
 
 class _Kernel(registry.CPUDispatcher):
     """Compiles even under NUMBA_DISABLE_JIT, since vectors have no meaning in plain Python."""
@@ -54,6 +50,19 @@ def kernel[F: Callable[..., Any]](function: F) -> F:
 def helper[F: Callable[..., Any]](function: F) -> F:
     """Let kernels call this function. It is inlined, so passing it state costs nothing."""
     return cast(F, register_jitable(forceinline=True, **_HELPER_OPTIONS)(function))
+
+
+def as_helper[F: Callable[..., Any]](compiled: F) -> F:
+    """A kernel's function, for another kernel to call."""
+    return helper(compiled.py_func)  # type: ignore[attr-defined]
+
+
+def direct(compiled: Any, *examples: Any) -> Callable[[], Callable[..., Any]]:
+    """Gives a kernel's machine code for arguments like these, which saves a microsecond a call.
+
+    Nothing then checks their types. Arrays must be C-contiguous, but may be read-only.
+    """
+    return functools.cache(lambda: compiled.compile(tuple(map(numba.typeof, examples))))
 
 
 def subroutine[F: Callable[..., Any]](function: F) -> F:

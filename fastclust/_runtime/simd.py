@@ -16,6 +16,8 @@ from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
+from .jit import helper, wide
+
 Vec = Any
 LANES = 8  # float64 values in one vector, which is one cache line; float32 has twice as many
 
@@ -299,6 +301,12 @@ def window(_: Any, array: Any, start: Any, length: Any) -> Any:
         return view._getvalue()
 
     return array(array, types.intp, types.intp), lower
+
+
+@helper
+def first_aligned(array: Any) -> int:
+    """The first of these float64 values that starts a cache line."""
+    return (-wide(array.ctypes.data) >> 3) % LANES
 
 
 @intrinsic

@@ -2,10 +2,10 @@
 
 from ..._distance.views import View
 from ..._runtime.arrays import Floats
-from ..._runtime.jit import Fields, compile_quickly, helper, kernel
+from ..._runtime.jit import compile_quickly, helper, kernel
 from ..._runtime.simd import LANES, bits, load, window
 from ..margin import Margin, tie_bound, watches_ties
-from ..rules import Rule
+from ..rules import METHODS, Rule
 from .table import (
     CURSOR,
     DEPTH,
@@ -13,13 +13,16 @@ from .table import (
     SPARE_ROWS,
     STRIDE,
     Memory,
+    Table,
     compact,
     fetch,
     merge,
     nearest,
     open_table,
-    release,
+    set_aside,
 )
+
+_SINGLE = METHODS["single"].rule
 
 
 @helper
@@ -34,11 +37,9 @@ def _has_runner_up(row: Floats, dead: Floats, limit: float) -> bool:
     return False
 
 
-@kernel
-def follow_chain(source: View, memory: Memory, fields: Fields, limits: Fields, steps: int) -> int:
+@helper
+def chain_steps(source: View, table: Table, rule: Rule, margin: Margin, steps: int) -> int:
     """Take some steps. Return the merges done so far, or -1 on meeting a tie within the margin."""
-    compile_quickly()
-    table, rule, margin = open_table(memory), Rule(*fields), Margin(*limits)
     state, chain = table.state, table.spare
     for _ in range(steps):
         if state[DONE] == len(table.merges):
@@ -57,12 +58,10 @@ def follow_chain(source: View, memory: Memory, fields: Fields, limits: Fields, s
             return -1
         if row[previous] > height:
             chain[depth], state[DEPTH] = neighbor, depth + 1
-            # An original item far down a long chain can read its row again later.
-            deep = chain[max(depth - SPARE_ROWS, 0)]
-            if depth >= SPARE_ROWS and table.row[deep] > 0 and table.born[deep] == 0:
-                release(table, deep)
+            if depth >= SPARE_ROWS:
+                set_aside(source, table, chain[depth - SPARE_ROWS])
             continue
-        merge(table, rule, min(tip, previous), max(tip, previous), height)
+        merge(source, table, rule, min(tip, previous), max(tip, previous), height)
         state[DEPTH] = depth - 2
         if compact(source, table):
             state[CURSOR] = 0
@@ -71,19 +70,29 @@ def follow_chain(source: View, memory: Memory, fields: Fields, limits: Fields, s
     return state[DONE]
 
 
-@kernel
-def grow_tree(source: View, memory: Memory, fields: Fields, steps: int) -> int:
+@helper
+def prim_steps(source: View, table: Table, steps: int) -> int:
     """Add some points to the spanning tree, which lives in column 0."""
-    compile_quickly()
-    table, rule = open_table(memory), Rule(*fields)
-    state = table.state
+    state, rule = table.state, _SINGLE
     for _ in range(min(steps, len(table.merges) - state[DONE])):
         column, height = 0, 0.0
         for is_tree in (True, False):
             row = window(table.pool, fetch(source, table, rule, column, 0), state[STRIDE])
             if is_tree:
                 column, height = nearest(row, table.dead, 0)
-        merge(table, rule, column, 0, height)
+        merge(source, table, rule, column, 0, height)
         table.item[0] = table.item[column]  # SciPy records the point added before
         compact(source, table)
     return state[DONE]
+
+
+@kernel
+def follow_chain(source: View, memory: Memory, rule: Rule, margin: Margin, steps: int) -> int:
+    compile_quickly()
+    return chain_steps(source, open_table(memory), rule, margin, steps)
+
+
+@kernel
+def grow_tree(source: View, memory: Memory, steps: int) -> int:
+    compile_quickly()
+    return prim_steps(source, open_table(memory), steps)

@@ -11,10 +11,12 @@ from ..._runtime.errors import Fallback
 from ..._runtime.job import SLICE, Job, default_workers
 from ..._runtime.memory import require_memory
 from ..margin import IGNORE_TIES, TIED, Margin
+from ..plan import fits_square
 from ..rules import NEAREST, Method
 from .chain import follow_chain, grow_tree
 from .queue import pop_closest
 from .scout import scouting
+from .square import square_tree
 from .table import new_memory, pool_size
 
 # Rows are computed as needed, to save memory, if that is about as fast as storing all distances.
@@ -44,16 +46,19 @@ def matrix_merges(
     sizes: Floats | None = None,
     margin: Margin = IGNORE_TIES,
 ) -> Floats:
-    """SciPy's merges, in the order found. Items may be clusters already, of the given sizes."""
-    n, rule, is_single = source.n, tuple(method.rule), method.definition == NEAREST
+    """SciPy's merges, each after its parts. Items may be clusters already, of the given sizes."""
+    n, rule, is_single = source.n, method.rule, method.definition == NEAREST
+    if fits_square(n) and sizes is None:
+        data, start, _ = source.stored(job).view
+        return np.array(square_tree(data, start, rule, False)[:, :3])  # type: ignore[index]
     pool = 4 * n + 128 if is_single else pool_size(n)
     source = _fit_in_memory(source, 8 * pool, job) if n >= _ON_DEMAND_ROWS else source.stored(job)
     memory = new_memory(n, pool, sizes)
     steps = SLICE // (4 * n) + 1
     if is_single:
-        call: tuple[Any, ...] = grow_tree, source.view, memory, rule, steps
+        call: tuple[Any, ...] = grow_tree, source.view, memory, steps
     elif method.reducible:
-        call = follow_chain, source.view, memory, rule, tuple(margin), steps
+        call = follow_chain, source.view, memory, rule, margin, steps
     else:
         heap = np.empty(2 * n + 32, np.int64), np.zeros(3 * n + 48)
         call = pop_closest, source.view, memory, rule, *heap, steps

@@ -6,7 +6,7 @@ distance to all of them. A bound is checked only when it is the least of all.
 
 from ..._distance.views import View, distance
 from ..._runtime.arrays import Floats, Ints
-from ..._runtime.jit import Fields, compile_quickly, helper, kernel
+from ..._runtime.jit import compile_quickly, helper, kernel
 from ..._runtime.simd import LANES, bits, first_bit, load, sqrt, store, where, window
 from ..heap import Heap, change, heapify, remove
 from ..rules import Rule
@@ -28,6 +28,8 @@ from .table import (
 
 @helper
 def _between(source: View, table: Table, rule: Rule, x: int, y: int) -> float:
+    if source is None:
+        return table.pool[x * table.state[STRIDE] + y]
     older, newer = (x, y) if table.born[x] < table.born[y] else (y, x)
     if table.born[newer] > 0:
         return table.pool[table.row[newer] * table.state[STRIDE] + older]
@@ -64,13 +66,11 @@ def _renumber(table: Table, heap: Heap, count: int, candidate: Floats, bound: Fl
         candidate[z], bound[z], heap.place[z] = heap.place[z], heap.key[at], at
 
 
-@kernel
-def pop_closest(
-    source: View, memory: Memory, fields: Fields, ints: Ints, floats: Floats, steps: int
+@helper
+def queue_steps(
+    source: View, table: Table, rule: Rule, ints: Ints, floats: Floats, steps: int
 ) -> int:
     """Take some steps, and return the merges done so far. `ints` and `floats` are its state."""
-    compile_quickly()
-    table, rule = open_table(memory), Rule(*fields)
     state, room = table.state, len(table.dead)
     heap = Heap(window(floats, 0, room), window(ints, 0, room), window(ints, room, room))
     bound, candidate = window(floats, room, room), window(floats, 2 * room, room)
@@ -79,7 +79,7 @@ def pop_closest(
         if count == 0:
             break
         x = heap.item[0] if state[BUILT] else state[CURSOR]
-        y = int(candidate[x])
+        y = int(candidate[x]) if state[BUILT] else x
         # A merge fetches x and y in full; a scan needs only the part of x's row above it.
         merging = state[BUILT] and bound[x] == _between(source, table, rule, x, y)
         for column in (x, y):
@@ -89,7 +89,7 @@ def pop_closest(
         if merging:
             remove(heap, count, x)
             count -= 1
-            merge(table, rule, x, y, bound[x])
+            merge(source, table, rule, x, y, bound[x])
             _note_merge(table, heap, count, candidate, bound, x, y)
             x = y
         if x < state[WIDTH] - 1:
@@ -106,3 +106,11 @@ def pop_closest(
         elif merging and compact(source, table):
             _renumber(table, heap, count, candidate, bound)
     return state[DONE]
+
+
+@kernel
+def pop_closest(
+    source: View, memory: Memory, rule: Rule, ints: Ints, floats: Floats, steps: int
+) -> int:
+    compile_quickly()
+    return queue_steps(source, open_table(memory), rule, ints, floats, steps)

@@ -4,6 +4,8 @@ A cluster gets a row only when it is needed: read from the source for an origina
 by a merge. Each cluster is a column of those rows, in the order of SciPy's slots. A merge writes no
 other row: when one is next used, it copies its entries for newer clusters from their rows. Dead
 columns hold rubbish until a quarter have died, and then they are squeezed out.
+
+Without a source, the table is a whole square matrix that is kept up to date: see `square.py`.
 """
 
 import math
@@ -13,7 +15,7 @@ import numpy as np
 
 from ..._distance.views import View, move_column, read_row
 from ..._runtime.arrays import Floats, Ints
-from ..._runtime.jit import compile_quickly, helper
+from ..._runtime.jit import helper
 from ..._runtime.simd import (
     LANES,
     bits,
@@ -30,14 +32,14 @@ from ..._runtime.simd import (
     window,
 )
 from ..merges import record
-from ..rules import Rule, update
+from ..rules import NEAREST, Rule, update
 
 SPARE_ROWS = 32  # rows that original items may hold at once; 4 and 256 take the same time
 
 # Entries of `Table.state`. The last three are for the algorithm that drives the table.
 WIDTH, STRIDE, ROWS, FREE, DONE, LOGGED, LOG_LIMIT, SIZED, DEPTH, CURSOR, BUILT = range(11)
 # A request to the scout, and its progress, each in a cache line of its own.
-TICKET, SCOUTED = 24, 40
+TICKET, SCOUTED, STATE = 24, 40, 56
 BATCH = 128  # log entries between two reports; 16 and 1,024 are within the noise
 
 Memory = tuple[Ints, Floats, Floats]
@@ -69,10 +71,16 @@ def pool_size(n: int) -> int:
     return n * n // 3 + (SPARE_ROWS + 4) * (n + 2 * LANES) + LANES * n
 
 
+@helper
+def room_for(n: int) -> int:
+    """The length of an array by column: whole vectors, with one to spare."""
+    return (n + 2 * LANES - 1) // LANES * LANES
+
+
 def new_memory(n: int, pool: int, sizes: Floats | None) -> Memory:
-    """What a table is made of. Separate arrays would add 4 us to the 12 that 50 rows take."""
-    room = n + 2 * LANES
-    ints, floats = np.zeros(10 * room + 56, np.int64), np.empty(3 * room + pool)
+    """What a table is made of. A kernel can lay the same out in one array, as `square.py` does."""
+    room = room_for(n)
+    ints, floats = np.zeros(10 * room + STATE, np.int64), np.empty(3 * room + pool)
     if sizes is not None:
         floats[:n], ints[10 * room + SIZED] = sizes, True
     return ints, floats, np.empty((n - 1, 3))
@@ -82,9 +90,9 @@ def new_memory(n: int, pool: int, sizes: Floats | None) -> Memory:
 def view_table(memory: Memory) -> Table:
     ints, floats, merges = memory
     n = len(merges) + 1
-    room = n + 2 * LANES
+    room = room_for(n)
     return Table(
-        window(ints, 10 * room, 56),
+        window(ints, 10 * room, STATE),
         window(ints, 0, room),
         window(ints, room, room),
         window(ints, 2 * room, room),
@@ -106,7 +114,6 @@ def view_table(memory: Memory) -> Table:
 @helper
 def open_table(memory: Memory) -> Table:
     """The table in this memory, set up on first use."""
-    compile_quickly()
     table = view_table(memory)
     state, n, room = table.state, len(table.merges) + 1, len(table.dead)
     if state[ROWS] == 0:
@@ -127,7 +134,6 @@ def _stride(width: int) -> int:
 @helper
 def _catch_up(table: Table, row: int, column: int, oldest: int) -> None:
     """Copy a row's entries for the clusters in the log from `oldest` on, meeting the scout."""
-    compile_quickly()
     state, stride, end = table.state, table.state[STRIDE], table.state[LOGGED]
     asked, ready = end - oldest >= 2 * BATCH, oldest
     while end > ready:
@@ -149,7 +155,8 @@ def fetch(source: View, table: Table, rule: Rule, column: int, first: int) -> in
 
     The cluster then owns that row, unless only the part from a `first` column above 0 is asked for.
     """
-    compile_quickly()
+    if source is None:
+        return column * table.state[STRIDE]
     state, row = table.state, table.row[column]
     width, stride = state[WIDTH], state[STRIDE]
     oldest, newer = state[LOGGED] * (row > 0), (table.seen[column] + 1) << 32
@@ -183,11 +190,18 @@ def fetch(source: View, table: Table, rule: Rule, column: int, first: int) -> in
 
 
 @helper
-def release(table: Table, column: int) -> None:
+def _release(table: Table, column: int) -> None:
     row = table.row[column]
     table.owner[row], table.row[column] = -1, 0
     table.free[table.state[FREE]] = row
     table.state[FREE] += 1
+
+
+@helper
+def set_aside(source: View, table: Table, column: int) -> None:
+    """Free the row of an original item, which can be read again later."""
+    if source is not None and table.row[column] > 0 and table.born[column] == 0:
+        _release(table, column)
 
 
 @helper
@@ -223,7 +237,7 @@ def _trim_log(table: Table) -> None:
 
 
 @helper
-def merge(table: Table, rule: Rule, x: int, y: int, height: float) -> None:
+def merge(source: View, table: Table, rule: Rule, x: int, y: int, height: float) -> None:
     """Merge cluster x into y. Both rows were just fetched."""
     state, size, stride = table.state, table.size, table.state[STRIDE]
     record(table.merges, state[DONE], table.item[y], table.item[x], height)
@@ -235,9 +249,14 @@ def merge(table: Table, rule: Rule, x: int, y: int, height: float) -> None:
             from_y, c, update(rule, load(from_x, c), load(from_y, c), height, nx, ny, load(size, c))
         )
     from_y[y] = table.dead[x] = math.inf
-    release(table, x)
-    state[DONE] += 1
-    size[y], table.born[y], table.seen[y] = nx + ny, state[DONE], state[DONE]
+    size[y], state[DONE] = nx + ny, state[DONE] + 1
+    if source is None:
+        for c in range(0, state[WIDTH] * (rule.definition != NEAREST), 4):  # Prim has one row
+            for k in range(4):
+                table.pool[np.uint64((c + k) * stride + y)] = from_y[np.uint64(c + k)]
+        return
+    _release(table, x)
+    table.born[y] = table.seen[y] = state[DONE]
     table.unread[x] = table.unread[y] = len(table.merges)
     table.log[state[LOGGED]] = (state[DONE] << 32) + y
     state[LOGGED] += 1
@@ -246,7 +265,8 @@ def merge(table: Table, rule: Rule, x: int, y: int, height: float) -> None:
 @helper
 def compact(source: View, table: Table) -> bool:
     """After a merge, drop what has died. True if columns moved, and then `moved` tells where."""
-    compile_quickly()
+    if source is None:
+        return False
     state, kept = table.state, table.free
     live, old_stride = len(table.merges) + 1 - state[DONE], state[STRIDE]
     squeeze = 4 * live <= 3 * state[WIDTH] and state[WIDTH] > 2 * SPARE_ROWS

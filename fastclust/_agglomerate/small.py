@@ -1,0 +1,68 @@
+"""The short way to the tree of a few plain rows or distances.
+
+At 50 rows, the general checks and the plan take twice as long as the clustering. So an array that
+needs none of them goes straight to the kernels. Whatever is at all unusual, and so every fault, is
+left to the long way, which gives the same tree.
+"""
+
+import logging
+import math
+from typing import Any
+
+import numpy as np
+
+from .._distance.metrics.differences import Euclidean
+from .._distance.scale import is_ordinary, measure_extent
+from .._distance.source import condensed_starts
+from .._distance.tile import transpose
+from .._distance.views import fill
+from .._runtime.arrays import Floats, Ints
+from .._runtime.jit import as_helper, direct, kernel
+from .._runtime.simd import LANES
+from .matrix.square import square_tree
+from .plan import FEW_ROWS, RUNNING, fits_square
+from .rules import Method
+
+_log = logging.getLogger("fastclust")
+_FLOAT64 = np.dtype(np.float64)
+_MOST_CELLS = 1 << 14  # with more, threads may help to find the distances
+_extent, _transpose, _fill = map(as_helper, (measure_extent, transpose, fill))
+
+
+@kernel
+def _euclidean(rows: Floats, panels: Floats, start: Ints, out: Floats) -> bool:
+    n, d = rows.shape
+    least, half_spread = _extent(rows, 0, n)
+    if not is_ordinary(least, half_spread):
+        return False
+    _transpose(rows, panels)
+    _fill(Euclidean(rows, panels, d, None, 0.0, None), 0, 0, n, out, start, True)
+    return True
+
+
+_call = direct(_euclidean, np.empty((0, 0)), np.empty((0, 0, 0)), np.arange(0), np.empty(0))
+
+
+def small_tree(y: Any, metric: Any, method: Method) -> Floats | None:
+    """The linkage matrix, or None if this is no case for the short way."""
+    if type(y) is not np.ndarray or y.dtype is not _FLOAT64 or not y.flags.aligned:
+        return None
+    if y.ndim == 1 and metric in ("euclidean", "precomputed"):
+        n = math.isqrt(2 * len(y)) + 1
+        if n < 2 or n * (n - 1) != 2 * len(y) or not fits_square(n):
+            return None
+        distances, start = y.ravel(), condensed_starts(n)
+    elif y.ndim == 2 and metric == "euclidean":
+        n, d = y.shape
+        if n < 2 or n == d or not (fits_square(n) and 0 < n * d <= _MOST_CELLS):
+            return None
+        distances, start = np.empty(n * (n - 1) // 2), condensed_starts(n)
+        panels = np.zeros((-(-n // LANES), d, LANES))
+        if not _call()(np.ascontiguousarray(y), panels, start, distances):
+            return None
+    else:
+        return None
+    Z = square_tree(distances, start, method.rule, True)
+    if _log.isEnabledFor(logging.DEBUG) and Z is not None:
+        _log.debug(RUNNING, FEW_ROWS.engine, FEW_ROWS.reason)
+    return Z
