@@ -38,8 +38,8 @@ SCIPY_TIES_UP_TO = 20_000
 # Rows. For average linkage the matrix engine is 3 times as fast as lists at 1,000 rows, and about
 # level from 2,000 to 4,000. It also compiles in half the time.
 MATRIX_BELOW = 2_000
-# Rows. Below this the matrix engine keeps a whole square.
-SQUARE_BELOW = 200
+# Rows. Below this the matrix engine keeps a whole square, which is level with its table at 500.
+SQUARE_BELOW = 400
 # Rows, which each column doubles. Bounds are level with the survivors engine for complete linkage
 # at 5,000 x 3 and 11,000 x 5, and take twice as long at 40,000 x 8. Average needs twice the rows.
 BOUNDED_FROM = 750
