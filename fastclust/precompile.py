@@ -69,10 +69,36 @@ def _graphs(X: Any) -> None:
         AgglomerativeClustering(linkage=linkage, connectivity=np.eye(len(X), k=1)).fit(X)
 
 
+def _few_columns(rng: np.random.Generator) -> None:
+    """Rows that merge in rounds, that stall, and that are far from the origin."""
+    even = rng.random((6000, 2))
+    stalling = rng.normal(size=(6000, 2)) * np.geomspace(1, 1e30, 6000)[:, None]
+    for X in even, even + 1e9, stalling, np.sort(even[:, :1], axis=0) ** 8:
+        for method in "complete", "average", "ward":
+            fastclust.linkage(X, method, ties="any")
+
+
+def _other_kinds(rng: np.random.Generator) -> None:
+    """Gaps, sparse rows and sparse distances, and the analyses that have kernels of their own."""
+    X = rng.random((2500, 12))
+    few, gaps = X[:40], np.where(rng.random(X.shape) < 0.02, np.nan, X)[:40]
+    for metric in "euclidean", "cityblock", "correlation", "cosine":
+        fastclust.linkage(gaps, "average", metric, missing="pairwise")
+    fastclust.dynamic_cut(fastclust.average(few), few)
+    fastclust.bootstrap(few, replicates=10)
+    fastclust.pcoa(few)
+    if importlib.util.find_spec("scipy"):
+        sparse = importlib.import_module("scipy.sparse")
+        for method in "single", "average":
+            fastclust.linkage(sparse.csr_array(X * (X > 0.3)), method, "cosine", ties="any")
+            pairs = sparse.diags_array([X[1:, 0], X[2:, 1]], offsets=[1, 2])
+            fastclust.linkage(pairs, method, "precomputed", absent=1.0)
+
+
 def _steps(metrics: Sequence[str]) -> Iterator[tuple[str, Callable[[], object]]]:
     rng = np.random.default_rng(0)
-    X = rng.random((40, 4))
-    yield "small trees", lambda: [fastclust.linkage(X, method) for method in _METHODS]
+    X, more = rng.random((40, 4)), rng.random((500, 4))
+    yield "small trees", lambda: [fastclust.linkage(y, m) for y in (X, more) for m in _METHODS]
     yield (
         "every metric",
         lambda: [
@@ -82,6 +108,8 @@ def _steps(metrics: Sequence[str]) -> Iterator[tuple[str, Callable[[], object]]]
     yield "cutting, judging and comparing", partial(_tree_functions, X)
     for metric in dict.fromkeys(["euclidean", "precomputed", "cosine", *map(canonical, metrics)]):
         yield f"large trees, {metric}", partial(_large, metric, rng)
+    yield "few columns", partial(_few_columns, rng)
+    yield "other kinds of data", partial(_other_kinds, rng)
     yield "flat clusters and repeated rows", partial(_flat, rng)
     yield "tied trees on two threads", lambda: fastclust.average(rng.integers(1, 4, (5000, 4)))
     yield "very large trees", lambda: fastclust.single(rng.random((100_001, 2)))

@@ -41,6 +41,7 @@ def metadata(sdist):
 
 
 def test_a_wheel_works_outside_the_checkout(wheel, tmp_path):
+    assert wheel.name.endswith("-py3-none-any.whl")  # an install from source compiles nothing
     with zipfile.ZipFile(wheel) as archive:
         assert {"fastclust/py.typed", "fastclust/cli/report/templates/page.html"} <= set(
             archive.namelist()

@@ -40,12 +40,14 @@ def raise_to_parts(merges: Floats, floor: Floats) -> None:
 
 def sort_by_height(merges: Floats) -> Floats:
     """A stable sort, so that equal heights keep the order in which they were found."""
-    heights = merges[:, 2]
-    if len(merges) > 1000:  # the unstable sort is much faster, and as good without ties
-        ordered = take_rows(merges, heights.argsort())
-        if (ordered[1:, 2] > ordered[:-1, 2]).all():
-            return ordered
-    return merges.take(heights.argsort(kind="stable"), axis=0)
+    if len(merges) > 1000:
+        # Sorting values is several times as fast as sorting indices. So each height gives its last
+        # bits to its index, which leaves only heights that nearly tie out of order.
+        last = (1 << len(merges).bit_length()) - 1
+        keys = (merges[:, 2] + 0.0).view(np.int64) & ~last | np.arange(len(merges))
+        keys.sort()
+        merges = take_rows(merges, keys & last)
+    return take_rows(merges, merges[:, 2].argsort(kind="stable"))
 
 
 def number_joined(merges: Floats, n: int) -> Ints:

@@ -18,6 +18,7 @@ from .._runtime.simd import LANES
 from .cells import evenly
 from .centres import Centres, Unit, as_centres, centre_height, to_score
 from .kdtree import KdTree, build_kdtree, kd_order, set_labels
+from .leaves import list_by_leaves
 from .lists import Lists, combine, finish_all, new_lists
 from .scan import scan_part
 from .screen import build_screen
@@ -27,6 +28,8 @@ from .walk import search_tree
 # Features; between these, some trial walks decide. On Gaussian rows, always walking costs nothing
 # at 5, takes 1.5 times as long at 8, and 6 times at 24.
 _ALWAYS_PRUNES, _SELDOM_PRUNES = 5, 24
+# Features. One walk for each leaf takes 0.4 of the time at 2, 0.6 at 3, 0.8 at 4 and 1.2 at 7.
+_BY_LEAVES = 4
 _SAMPLE, _TRIAL = 24, 2048  # queries, and centres of a trial tree
 # Items. From here, stopping at a usual height saves a fifth on embeddings and on Gaussian rows.
 _GUESS_FROM = 4000
@@ -110,7 +113,10 @@ class Search:
             scan = partial(scan_part, k=k, labels=labels, within=within)
             return self._source.reduce(self._job, scan, combine, self.source.pass_cost)
         centres = self.items.centres
-        if self.walks:
+        plain = k == LANES and labels is centres.residual is centres.contents is None
+        if self.tree and plain and np.isscalar(within) and centres.position.shape[1] <= _BY_LEAVES:
+            lists = list_by_leaves(self.tree, centres.n, within, self._job)
+        elif self.walks:
             lists = new_lists(centres.n, k, cleared=False)
             self.query(lists, np.arange(centres.n), np.full(centres.n, within), labels)
         else:
@@ -150,6 +156,11 @@ class Search:
                 field *= 1 - (d + 64) * 2.0**-51
         finish_all(lists, self.items.centres.unit)
         return lists
+
+
+def lists_last_bit(source: Source) -> bool:
+    """Whether a search of this source is sure to list its distances with their own rounding."""
+    return source.geometry is Geometry.GAPS and source.features <= _ALWAYS_PRUNES
 
 
 def list_part(

@@ -1,12 +1,13 @@
 """Exact search of the kd-tree, for centres that are in it."""
 
 import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._distance.tile import operands
 from .._runtime.arrays import Floats, Ints
-from .._runtime.jit import helper, kernel
+from .._runtime.jit import generic, helper, kernel
 from .._runtime.job import SLICE, Job, Span, spans
 from .._runtime.simd import (
     LANES,
@@ -69,53 +70,112 @@ def _bounds(tree: KdTree, position: Floats, item: int, node: int, is_leaf: bool)
     return where(load(tree.label, first) == tree.label[np.uint64(item)], math.inf, scores)
 
 
-@helper
-def walk(
-    tree: KdTree, centres: Centres, item: int, within: float, lists: Lists, trail: Floats
-) -> int:
-    """List afresh a centre's nearest up to a height. Returns the number of nodes visited.
+@generic
+def limit_of(query: Any) -> Any:
+    """The score from which nothing is of use to the query."""
 
-    The walk starts in the centre's own leaf and climbs, going down nearest first at each ancestor.
+
+@generic
+def bounds_of(query: Any, tree: KdTree, node: int) -> Any:
+    """Lower bounds on the scores in each child of a node."""
+
+
+@generic
+def may_use(query: Any, tree: KdTree, entry: int) -> Any:
+    """A second look at a child whose bound is below the limit."""
+
+
+@generic
+def visit(query: Any, tree: KdTree, leaf: int) -> Any:
+    """Take in a leaf's centres, and say whether any was of use."""
+
+
+@helper
+def traverse(query: Any, tree: KdTree, home: int, trail: Floats) -> int:
+    """Visit every leaf that may be of use. Returns the number of nodes visited.
+
+    This starts in the query's own leaf and climbs, going down nearest first at each ancestor.
     """
-    clear(lists, item, to_score(tree.unit, within))
     level = top = visits = 0
-    position = centres.position
-    node, own, start = item >> 3, np.uint64(item), tree.level_start
+    node, start = home, tree.level_start
     while top < len(start) - 1:
         leaves, first_leaf = 1, node
         if level > 0:
-            bounds = _bounds(tree, position, item, start[np.uint64(level)] + node, False)
+            bounds = bounds_of(query, tree, start[np.uint64(level)] + node)
             if level == top:
-                bounds = where(lane_numbers() == (item >> 3 * top & 7), math.inf, bounds)
+                bounds = where(lane_numbers() == (home >> 3 * top - 3 & 7), math.inf, bounds)
             store(trail, level * LANES, bounds)
             # Leaves are so cheap that ordering them would cost more than it saves.
-            leaves, first_leaf = bits(bounds < lists.limit[own]) * (level == 1), node * LANES
+            leaves, first_leaf = bits(bounds < limit_of(query)) * (level == 1), node * LANES
             visits += 1
         while leaves:
             leaf = first_leaf + first_bit(leaves)
             leaves &= leaves - 1
-            scores = _bounds(tree, position, item, leaf, True)
-            close = bits(scores < lists.limit[own])
             visits += 1
-            if close:
-                store(trail, 0, scores)
-                while close:
-                    other, score = leaf * LANES + first_bit(close), trail[first_bit(close)]
-                    score = settle(centres.contents, item, other, score, lists.limit[own])
-                    offer(lists, item, other, score)
-                    close &= close - 1
-                leaves &= bits(load(trail, LANES) < lists.limit[own])
+            if (level == 0 or may_use(query, tree, start[1] * LANES + leaf)) and visit(
+                query, tree, leaf
+            ):
+                leaves &= bits(load(trail, LANES) < limit_of(query))
         if level <= 1:
             level, node = level + 1, node >> 3
         while level <= top:
             bounds = load(trail, level * LANES)
-            if bits(bounds < lists.limit[own]):
-                child = first_bit(bits(bounds == lowest(bounds)))
-                store(trail, level * LANES, where(lane_numbers() == child, math.inf, bounds))
+            if not bits(bounds < limit_of(query)):
+                level, node = level + 1, node >> 3
+                continue
+            child = first_bit(bits(bounds == lowest(bounds)))
+            store(trail, level * LANES, where(lane_numbers() == child, math.inf, bounds))
+            if may_use(query, tree, (start[np.uint64(level)] + node) * LANES + child):
                 level, node = level - 1, node * LANES + child
                 break
-            level, node = level + 1, node >> 3
         top = max(top, level)
+    return visits
+
+
+class _One(NamedTuple):
+    centres: Centres
+    item: int
+    lists: Lists
+    scores: Floats  # scratch
+
+
+@limit_of.register
+def _own_limit(query: _One) -> float:
+    return query.lists.limit[np.uint64(query.item)]
+
+
+@bounds_of.register
+def _own_bounds(query: _One, tree: KdTree, node: int) -> Vec:
+    return _bounds(tree, query.centres.position, query.item, node, False)
+
+
+@may_use.register
+def _always(query: _One, tree: KdTree, entry: int) -> bool:
+    return True
+
+
+@visit.register
+def _offer_leaf(query: _One, tree: KdTree, leaf: int) -> bool:
+    scores = _bounds(tree, query.centres.position, query.item, leaf, True)
+    close = bits(scores < limit_of(query))
+    if not close:
+        return False
+    store(query.scores, 0, scores)
+    while close:
+        other, score = leaf * LANES + first_bit(close), query.scores[np.uint64(first_bit(close))]
+        score = settle(query.centres.contents, query.item, other, score, limit_of(query))
+        offer(query.lists, query.item, other, score)
+        close &= close - 1
+    return True
+
+
+@helper
+def walk(
+    tree: KdTree, centres: Centres, item: int, within: float, lists: Lists, trail: Floats
+) -> int:
+    """List afresh a centre's nearest up to a height. Returns the number of nodes visited."""
+    clear(lists, item, to_score(tree.unit, within))
+    visits = traverse(_One(centres, item, lists, trail), tree, item >> 3, trail)
     finish(lists, item, tree.unit)
     return visits
 

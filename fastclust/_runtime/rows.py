@@ -39,7 +39,11 @@ def _match_rows(rows: Floats, span: Span, table: Ints, original: Ints) -> None:
         key: Any = 0
         for k in range(rows.shape[1]):
             key = (key ^ key >> 31) * 0x100000001B3 + np.float64(rows[i, k] + 0.0).view(np.int64)
-        slot, original[i] = home_slot(key, len(table)), i
+        original[i] = home_slot(key, len(table))
+    for i in range(span[0], span[1]):
+        prefetch(table, original[min(i + 32, span[1] - 1)])
+        prefetch(rows, (table[original[min(i + 16, span[1] - 1)]] - 1) * rows.shape[1])
+        slot, original[i] = original[i], i
         while table[slot]:
             j, same = table[slot] - 1, 0
             while same < rows.shape[1] and _same(rows[i, same], rows[j, same]):
@@ -55,7 +59,7 @@ def first_copies(rows: Floats) -> Ints:
     """For each row of a table, the first row that equals it."""
     (n, d), rows = rows.shape, read_only(np.ascontiguousarray(rows))
     table, original = np.zeros(hash_slots(n), np.int32), np.empty(n, np.int64)
-    for span in spans(n, SLICE // (d + 16)):
+    for span in spans(n, SLICE // 64 // (d + 16) + 1):
         _match_rows(rows, span, table, original)
     return original
 

@@ -2,6 +2,7 @@ import re
 import threading
 import tracemalloc
 from types import SimpleNamespace
+from unittest import mock
 
 import fastcluster
 import numpy as np
@@ -15,6 +16,7 @@ from sklearn import datasets
 
 import fastclust
 from fastclust import reference
+from fastclust._agglomerate import plan
 from fastclust._agglomerate.matrix import engine, scout
 from fastclust._agglomerate.matrix.table import new_memory
 from fastclust._runtime import memory
@@ -43,6 +45,8 @@ def test_scipys_tree_from_every_form_of_input(method, X):
     reference.check_linkage(Z, y, method, atol=0)
     assert_as_scipy(fastclust.linkage(y, method), y, method)
     assert_as_scipy(fastclust.linkage(squareform(y), method, "precomputed"), y, method)
+    with mock.patch.object(plan, "SQUARE_BELOW", 0):
+        np.testing.assert_array_equal(fastclust.linkage(X, method), Z)
 
 
 @each_method

@@ -5,6 +5,7 @@ import numpy as np
 from ..._distance.metrics.differences import Euclidean, SquaredEuclidean
 from ..._distance.points import Points
 from ..._distance.source import Geometry, Source
+from ..._neighbors.search import lists_last_bit
 from ..._runtime.arrays import Floats
 from ..._runtime.errors import Fallback
 from ..._runtime.job import Job
@@ -59,7 +60,7 @@ def neighbor_merges(
         source = source.renumber(items)[0] if len(copies) else source
         if step.engine == "spanning":
             merges = spanning_merges(source, False, job, stop)
-            if given.computed:  # the search may have rounded the heights otherwise
+            if given.computed and not lists_last_bit(given):
                 merges[:, 2] = given.pairs(*(items[end.astype(np.int64)] for end in merges.T[:2]))
         else:
             merges = survivor_merges(source, method, sizes, margin, job, stop)

@@ -20,6 +20,7 @@ from ..._runtime.jit import helper, kernel, wide
 from ..._runtime.job import SLICE, Job, spans
 from ..._runtime.memory import require_memory
 from ..._runtime.rows import split_copies
+from ..._runtime.simd import minimum
 from ..._runtime.unionfind import find, number_sets
 from ..heap import Heap, change, new_heap, remove
 from ..margin import looks_tied
@@ -57,10 +58,15 @@ def _find_exits(source: View, lists: Lists, f: _Forest, points: Ints) -> None:
 
 
 @kernel
-def _lower(f: _Forest, points: Ints, best: Floats) -> None:
+def _lower(f: _Forest, points: Ints, best: Floats, out: Ints) -> int:
+    """Note the points' exits in `best`, and list the points that have one."""
+    count = 0
     for p in points:
         component = np.uint64(f.label[np.uint64(p)])
-        best[component] = min(best[component], f.gap[np.uint64(p)])
+        best[component] = minimum(best[component], f.gap[np.uint64(p)])
+        out[np.uint64(count)] = p
+        count += f.target[np.uint64(p)] >= 0
+    return count
 
 
 @kernel
@@ -90,6 +96,7 @@ def _link(
     source: View,
     lists: Lists,
     f: _Forest,
+    points: Ints,
     best: Floats,
     parent: Ints,
     linked: Ints,
@@ -97,8 +104,8 @@ def _link(
 ) -> int:
     """Join each component along its best edge, unless that is negative. Counts the edges noted."""
     count = 0
-    for p in range(len(f.label)):
-        if f.gap[p] != best[np.uint64(f.label[p])] or f.target[p] < 0:
+    for p in points:
+        if f.gap[np.uint64(p)] != best[np.uint64(f.label[np.uint64(p)])] or f.target[p] < 0:
             continue
         if f.all_ties:
             count = _note_ties(source, lists, f, p, edges, count)
@@ -124,17 +131,19 @@ class _Rounds:
         within = min(ceiling, self.search.usual_height(4 * k))
         self.lists = self.search.all(k, None if joined is None else label, within)
         self.everyone, self.scratch = np.arange(n), np.empty(n, np.int64)
+        self.open = self.everyone  # the points whose lists may still lead outside
         self.forest = _Forest(label, np.arange(n), np.empty(n), self.search.exact, all_ties)
         self.components, self.in_doubt = int(label.max()) + 1, True
 
-    def look(self, points: Ints, best: Floats) -> None:
+    def look(self, points: Ints, best: Floats) -> Ints:
+        """Bring these points' exits up to date, and return those that have one."""
         source, lists, forest = self.search.source.pair_view, self.lists, self.forest
         self.job.map(
             "edges",
             lambda span: _find_exits(source, lists, forest, points[span[0] : span[1]]),
             spans(len(points), SLICE // 256),
         )
-        _lower(forest, points, best)
+        return self.scratch[: _lower(forest, points, best, self.scratch)].copy()
 
     def doubtful(self, points: Ints, best: Floats) -> Ints:
         return self.scratch[: _doubtful(self.lists, self.forest, points, best, self.scratch)].copy()
@@ -146,6 +155,7 @@ class _Rounds:
         for piloting in (True, False):
             some = points[::_PILOTS].copy() if piloting else self.doubtful(points, best)
             self.search.query(lists, some, best[label[some]], label if piloting else None)
+            self.open = np.append(self.open, some[self.forest.target[some] < 0])
             self.forest.target[some] = some
             self.look(some, best)
         return self.doubtful(points, best)
@@ -153,7 +163,7 @@ class _Rounds:
     def run(self, ceiling: float) -> Floats:
         """One round. Returns its edges, which are none if the lists prove nothing."""
         forest, best = self.forest, np.full(self.components, ceiling)
-        self.look(self.everyone, best)
+        self.open = self.look(self.open, best)
         if self.search.walks and self.components <= 64:
             best[np.bincount(forest.label).argmax()] = -1.0  # the others will find the largest
         doubtful = self.doubtful(self.everyone, best)
@@ -162,7 +172,8 @@ class _Rounds:
         best[forest.label[doubtful]], self.in_doubt = -1.0, len(doubtful) > 0
         parent, linked = np.arange(self.components), np.zeros(self.components, np.bool_)
         edges = np.empty((len(self.lists.value) if forest.all_ties else self.components, 3))
-        count = _link(self.search.source.pair_view, self.lists, forest, best, parent, linked, edges)
+        source = self.search.source.pair_view
+        count = _link(source, self.lists, forest, self.open, best, parent, linked, edges)
         numbers = number_sets(parent)
         numbers.take(forest.label, out=forest.label, mode="clip")
         self.components = int(numbers.max()) + 1
@@ -171,13 +182,13 @@ class _Rounds:
     def relist(self, ceiling: float) -> None:
         """Search again for the points that are in doubt, or that soon would be."""
         best, lists = np.full(self.components, ceiling), self.lists
-        self.look(self.everyone, best)
+        self.look(self.open, best)
         asked = self.doubtful(self.everyone, best * _FORESIGHT)
         within = np.zeros(lists.n)
         within[asked] = ceiling
         if len(asked):
             keep_longer(lists, self.search.all(lists.k, self.forest.label, within))
-        self.forest.target[:] = self.everyone
+        self.forest.target[:] = self.open = self.everyone
 
 
 def spanning_merges(
