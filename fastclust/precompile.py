@@ -85,7 +85,7 @@ def _other_kinds(rng: np.random.Generator) -> None:
     for metric in "euclidean", "cityblock", "correlation", "cosine":
         fastclust.linkage(gaps, "average", metric, missing="pairwise")
     fastclust.dynamic_cut(fastclust.average(few), few)
-    fastclust.bootstrap(few, replicates=10)
+    fastclust.bootstrap(few, n_boot=10)
     fastclust.pcoa(few)
     if importlib.util.find_spec("scipy"):
         sparse = importlib.import_module("scipy.sparse")

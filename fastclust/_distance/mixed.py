@@ -10,7 +10,7 @@ import numpy as np
 from .._runtime.arrays import Floats, read_only
 from .._runtime.errors import Column, DataError
 from .._runtime.labels import is_missing
-from .._runtime.results import names_of
+from .._runtime.results import column_names_of
 
 _NUMBERS = re.compile(r"u?int|float|double|decimal", re.IGNORECASE)
 _TIMES = re.compile(r"date|time|duration|period|interval", re.IGNORECASE)
@@ -119,6 +119,6 @@ def encode(
         codings = codings or tuple(_coding_of(column, j) for j, column in enumerate(columns))
         numbers = [_encode(*pair, j) for j, pair in enumerate(zip(columns, codings))]
     except DataError as error:
-        names = names_of(table)[1]
+        names = column_names_of(table)
         raise (error if names is None else error.named((), [repr(n) for n in names])) from None
     return read_only(np.column_stack(numbers)), codings

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._runtime.arrays import as_floats, unpack_vectors
 from .._runtime.labels import in_order_of
-from .._runtime.results import names_of
+from .._runtime.results import column_names_of
 from .._runtime.sparse import SparseRows, as_sparse_rows, is_sparse
 from .metrics import (
     Configured,
@@ -28,11 +28,11 @@ def named_like(X: Any, params: Any) -> Any:
     """A metric's arguments, with those that name the columns of a frame put in its order."""
     if not isinstance(params, Mapping):
         return params
-    return {key: in_order_of(names_of(X)[1], value, key) for key, value in params.items()}
+    return {key: in_order_of(column_names_of(X), value, key) for key, value in params.items()}
 
 
 def require_place_order(X: Any, metric: Any) -> None:
-    if values_for(metric) is Values.PLACES and longitude_first(names := names_of(X)[1]):
+    if values_for(metric) is Values.PLACES and longitude_first(names := column_names_of(X)):
         raise ValueError(
             f"haversine takes latitude and then longitude, but the columns are {names}."
         )

@@ -9,7 +9,7 @@ from .._runtime.arrays import Floats, Ints
 from .._runtime.jit import generic, kernel
 from .._runtime.simd import window
 from .computed import Computed
-from .views import View, move_column, read_row
+from .views import View, read_row
 
 
 @generic
@@ -33,14 +33,9 @@ def _read_row(view: View, item: int, column: int, items: Ints, first: int, out: 
         out[c] = view.row[np.uint64(items[c])]
 
 
-def _move_nothing(view: View, old: int, new: int) -> None:
-    pass
-
-
 def row_wise[T](view: type[T]) -> type[T]:
     """Let the matrix engine read this class of view, which must have a scratch `row`."""
     read_row.register(view, _read_row)
-    move_column.register(view, _move_nothing)
     return view
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._runtime.arrays import Floats, Ints
-from .._runtime.jit import compile_quickly, generic, kernel
+from .._runtime.jit import generic, kernel
 from .._runtime.simd import LANES, Vec, lane, load, prefetch, store
 from .tile import Tile, split
 
@@ -71,7 +71,6 @@ def read_row(source: View, item: int, column: int, items: Ints, first: int, out:
 def _read_stored_row(
     source: StoredView, item: int, column: int, items: Ints, first: int, out: Floats
 ) -> None:
-    compile_quickly()
     data, start = source.data, source.start
     if not source.symmetric:
         ahead = max(first, column - 32) if len(data) > 1 << 21 else first
@@ -101,12 +100,7 @@ def _compute_row(
 
 @generic
 def move_column(source: View, old: int, new: int) -> Any:
-    """Tell `read_row` that an item has moved to a lower column."""
-
-
-@move_column.register
-def _move_nothing(source: StoredView, old: int, new: int) -> None:
-    pass
+    """Tell `read_row` that an item has moved to a lower column. Most sources need not know."""
 
 
 @move_column.register

@@ -14,7 +14,7 @@ from .._runtime.errors import Column, DataError
 from .._runtime.extras import require
 from .._runtime.jit import kernel
 from .._runtime.job import spans
-from .._runtime.results import Frame, Names, Result, Table, names_of, row_names_of
+from .._runtime.results import Frame, Names, Result, Table, column_names_of, row_names_of
 
 
 def row_blocks(table: Floats) -> list[slice]:
@@ -87,12 +87,12 @@ def standardize_for(metric: Any, X: Any) -> Any:
     Subtracting the mean would make far smaller values, such as p-values, all equal. So such a
     column is only scaled, unless the metric depends on the origin.
     """
-    table, (rows, columns) = as_table(X, min_rows=2), names_of(X)
+    table, columns = as_table(X, min_rows=2), column_names_of(X)
     means = column_means(table)
     centred = metric is None or as_metric(metric).values is Values.DIRECTIONS
     scaled = table - (means if centred else harmless_origin(table, means))
     scaled /= column_deviations(table, means, columns)
-    if rows is not None:
+    if columns is not None and hasattr(X, "index"):
         return type(X)(scaled, index=X.index, columns=X.columns)
     if type(X).__module__.startswith("polars"):
         return type(X)(scaled, schema=columns, orient="row")

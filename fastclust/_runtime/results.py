@@ -34,15 +34,22 @@ class PandasFrame(Frame, Protocol):
     def __getattr__(self, name: str) -> Any: ...
 
 
-def names_of(X: Any) -> tuple[Names | None, Names | None]:
-    """The row and column names of a data frame; None where there are none."""
-    if not hasattr(X, "columns"):
-        return None, None
-    return tuple(X.index) if hasattr(X, "index") else None, tuple(X.columns)
+def _as_names(labels: Any) -> Names:
+    # Iterating over pandas' strings one by one takes ten times as long.
+    return tuple(labels.tolist() if hasattr(labels, "tolist") else labels)
+
+
+def column_names_of(X: Any) -> Names | None:
+    return _as_names(X.columns) if hasattr(X, "columns") else None
 
 
 def row_names_of(X: Any) -> Names | None:
-    return names_of(X)[0]
+    return _as_names(X.index) if hasattr(X, "columns") and hasattr(X, "index") else None
+
+
+def names_of(X: Any) -> tuple[Names | None, Names | None]:
+    """The row and column names of a data frame; None where there are none."""
+    return row_names_of(X), column_names_of(X)
 
 
 class Table(NamedTuple):

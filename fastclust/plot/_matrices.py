@@ -14,7 +14,7 @@ from .._pca.columns import standardize
 from .._runtime.arrays import Floats, as_table
 from .._runtime.job import Job
 from .._runtime.labels import for_rows
-from .._runtime.results import names_of
+from .._runtime.results import column_names_of, row_names_of
 from ._branches import laid_out
 from ._canvas import DIVERGING, MOST_CELLS, axes_or_new, evenly
 from ._names import as_names, inches_across, inches_along, name_ticks, set_fonts
@@ -86,7 +86,7 @@ def distance_matrix(
     """
     array, metric = as_input(y, metric, metric_params, missing, absent)
     n, source = count_items(array), to_source(array, metric, Job())
-    rows = names_of(y)[0]
+    rows = row_names_of(y)
     names = as_names(rows if labels is None else for_rows(rows, labels), n)
     order = laid_out(linkage(array, "average", metric) if Z is None else Z, n)[1].order
     shown = order[evenly(n, MOST_CELLS)]
@@ -129,7 +129,7 @@ def correlation_matrix(X: ArrayLike, *, reorder: bool = True, ax: Axes | None = 
     if reorder and p > 2:
         order = laid_out(linkage(1 - np.abs(r[np.triu_indices(p, 1)]), "average"), p)[1].order
     r, written = r[np.ix_(order, order)], p <= _MOST_NUMBERS
-    names, least = as_names(names_of(X)[1], p), max(0.45 * p, 3) if written else 6
+    names, least = as_names(column_names_of(X), p), max(0.45 * p, 3) if written else 6
     ax = _square(ax, r, names, order, "Correlation", least, cmap=DIVERGING, vmin=-1, vmax=1)
     size = min(8, 0.25 * min(ax.bbox.size) * 72 / ax.figure.dpi / p)
     if written and size >= 5:
