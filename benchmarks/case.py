@@ -30,6 +30,7 @@ class Workload(NamedTuple):
     name: str
     target: float  # times the speed of the fastest rival, with two threads
     build: Callable[[], Case]
+    alone: float = 0  # the target with one thread
 
 
 class Timing(NamedTuple):

@@ -2,6 +2,7 @@
 
 import numba
 import numpy as np
+from scipy.spatial.distance import cdist
 
 _BLOCK = 1 << 16  # Tens of millions of values are compared several times faster in the cache.
 
@@ -29,6 +30,18 @@ def same_heights(ours, theirs):
 def same_tree(ours, theirs):
     np.testing.assert_array_equal(ours[:, [0, 1, 3]], theirs[:, [0, 1, 3]])
     same_heights(ours, theirs)
+
+
+def as_defined(Z, X, method):
+    """Some of the highest merges of up to 3,000 rows are as high as their members say."""
+    n, summary = len(X), {"complete": np.max, "average": np.mean}[method]
+
+    def members(node):
+        return [node] if node < n else [m for part in Z[node - n, :2] for m in members(int(part))]
+
+    for a, b, height, _ in Z[Z[:, 3] <= 3000][-2000::50]:
+        distances = cdist(X[members(int(a))], X[members(int(b))])
+        np.testing.assert_allclose(height, summary(distances), rtol=1e-12)
 
 
 @numba.njit

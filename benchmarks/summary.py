@@ -48,8 +48,8 @@ def _run(workload):
     ours_checked = len(unchecked) < len(case.rivals)
     result = _Result(workload.name, measure(case), case.differs, unchecked, ours_checked)
     for threads, timing in result.timings.items():
-        missed = threads == THREADS[0] and timing.ratio < workload.target
-        verdict = f"MISS {workload.target}x" if missed else ""
+        target = workload.target if threads == THREADS[0] else workload.alone
+        verdict = f"MISS {target:.3g}x" if timing.ratio < target else ""
         print(f"{timing.ratio:8.2f}x {verdict:9} {workload.group}; {result.describe(threads)}")
     return result
 

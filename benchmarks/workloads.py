@@ -13,7 +13,7 @@ import fastclust
 
 from . import others
 from .case import Case, Rival, Workload
-from .checks import as_linkage, same_heights, same_tree, same_values
+from .checks import as_defined, as_linkage, same_heights, same_tree, same_values
 from .data import condensed, table
 
 METHODS = ["single", "complete", "average", "weighted", "ward", "centroid", "median"]
@@ -49,6 +49,10 @@ SLOW_DISTANCES = (
 NO_SCIPY = "SciPy is not timed here: fastcluster does the same job, usually sooner."
 DOUBLE = "Both sides compute in double precision, so quitefastmst is given float64."
 NO_MATRIX = "Rivals that store all the distances would need 10 GB or more, and are not timed."
+YARDSTICK = (
+    "No rival reaches this size. The figure is against a different job, quitefastmst's spanning "
+    "tree of 1,000,000 x 2 blobs. Only a sample of our heights is checked, by their definition."
+)
 NO_BLAS = (
     "scikit-learn's `pairwise_distances` is not timed. It uses BLAS for Euclidean and cosine "
     "distances, but returns a square matrix and loses digits between close rows."
@@ -101,7 +105,32 @@ def linkages(group, target, kinds, n, d, methods, rivals, **options):
     for kind in kinds:
         for method in methods:
             build = partial(linkage_case, kind, n, d, method, rivals, **options)
-            yield Workload(f"linkage, {group}", f"{kind} {method}", target, build)
+            yield Workload(
+                f"linkage, {group}", f"{kind} {method}", target, build, 4 * (n == 10_000)
+            )
+
+
+def many_small_case(d, method):
+    """No two calls take the same branches, as in a bootstrap."""
+    tables = table("gaussian", 50 * 200, 10).reshape(200, 50, 10)
+    inputs = list(tables) if d else [distance.pdist(X) for X in tables]
+
+    def each(function):
+        return lambda: [function(y, method) for y in inputs]
+
+    def agree(ours, theirs):
+        for trees in zip(ours, theirs, strict=True):
+            same_tree(*trees)
+
+    names = [name for name in ("fastcluster", "linkage_vector") if _can_run(name, d, method, "")]
+    return Case(each(fastclust.linkage), {n: Rival(each(RIVALS[n]), agree) for n in names})
+
+
+def few_columns_case(n, d, method):
+    X = table("blobs", n, d)
+    yardstick = partial(quitefastmst.mst_euclid, table("blobs", 10**6, 2))
+    rival = Rival(yardstick, lambda Z, _: as_defined(Z, X, method), threaded=True)
+    return Case(partial(fastclust.linkage, X, method), {"quitefastmst": rival}, (YARDSTICK,))
 
 
 def pdist_case(metric, n, d):
@@ -124,6 +153,9 @@ def all_workloads():
     for d, form in (0, "condensed"), (10, "10 columns"):
         yield from linkages(f"50 rows, {form}, against SciPy", 2, every, 50, d, METHODS, ["scipy"])
         yield from linkages(f"50 rows, {form}", 1, every, 50, d, METHODS, field)
+        for method in METHODS:
+            group = f"linkage, 200 inputs of 50 rows, {form}"
+            yield Workload(group, method, 1, partial(many_small_case, d, method))
         yield from linkages(f"1,000 rows, {form}", 2, every, 1000, d, METHODS, field)
     yield from linkages("10,000 condensed, tied", 2.5, ["tied"], n, 0, METHODS, field)
     yield from linkages("10,000 x 10, tied", 3, ["tied"], n, 10, METHODS, field)
@@ -142,6 +174,14 @@ def all_workloads():
     yield from linkages("50,000 x 10, Ward", 15, UNTIED, 50_000, 10, ["ward"], space)
     yield from linkages("1,000,000 x 2, single", 2, UNTIED[:3], 10**6, 2, ["single"], spanning)
     yield from linkages("100,000 x 10, single", 2, UNTIED, 10**5, 10, ["single"], spanning)
+    for rows, d, method, times in (
+        (10**5, 2, "complete", 0.45),
+        (10**5, 2, "average", 2),
+        (10**6, 2, "complete", 10),
+        (10**6, 3, "complete", 20),
+    ):
+        build = partial(few_columns_case, rows, d, method)
+        yield Workload(f"linkage, {rows:,} x {d}, {method}", "blobs", 1 / times, build)
 
     few, one = ["single", "average", "ward"], ["gaussian"]
     yield from linkages("200 x 20,000", 1, one, 200, 20_000, few, field)

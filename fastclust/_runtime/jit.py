@@ -14,7 +14,6 @@ from numba.core import compiler_lock, config, registry
 from numba.extending import intrinsic, overload, register_jitable
 
 from .cache import KernelCache
-from .garbage import collector_paused
 from .pipeline import Pipeline
 
 _OPTIONS = {"error_model": "numpy", "fastmath": False, "_nrt": False, "no_cfunc_wrapper": True}
@@ -29,7 +28,7 @@ class _Kernel(registry.CPUDispatcher):
     """Compiles even under NUMBA_DISABLE_JIT, since vectors have no meaning in plain Python."""
 
     def compile(self, sig: Any) -> Any:
-        with compiler_lock.global_compiler_lock, collector_paused():
+        with compiler_lock.global_compiler_lock:
             # Numba reads the environment again as it compiles, which would undo the change below.
             config.reload_config()
             # Helpers are compiled along with the kernel, and each consults the setting.

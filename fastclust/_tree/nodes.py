@@ -5,7 +5,6 @@ from typing import Any, Literal, overload
 
 from numpy.typing import ArrayLike
 
-from .._runtime.garbage import collector_paused
 from .tree import as_tree
 
 
@@ -248,9 +247,7 @@ def to_tree(Z: ArrayLike, rd: bool = False) -> ClusterNode | tuple[ClusterNode, 
     [1, 2, 0]
     """
     tree = as_tree(Z)
-    merges = zip(tree.left.tolist(), tree.right.tolist(), tree.height.tolist())
-    with collector_paused():  # which would take over half the time
-        nodes = list(map(ClusterNode, range(tree.n)))
-        for left, right, height in merges:
-            nodes.append(ClusterNode(len(nodes), nodes[left], nodes[right], height))
+    nodes = list(map(ClusterNode, range(tree.n)))
+    for left, right, height in zip(tree.left.tolist(), tree.right.tolist(), tree.height.tolist()):
+        nodes.append(ClusterNode(len(nodes), nodes[left], nodes[right], height))
     return (nodes[-1], nodes) if rd else nodes[-1]
