@@ -26,7 +26,7 @@ from .rules import Method
 _log = logging.getLogger("fastclust")
 _FLOAT64 = np.dtype(np.float64)
 _MOST_CELLS = 1 << 14  # with more, threads may help to find the distances
-_extent, _transpose, _fill = map(as_helper, (measure_extent, transpose, fill))
+_extent, _transpose, _fill = as_helper(measure_extent), as_helper(transpose), as_helper(fill)
 
 
 @kernel
@@ -45,8 +45,12 @@ _call = direct(_euclidean, np.empty((0, 0)), np.empty((0, 0, 0)), np.arange(0), 
 
 def small_tree(y: Any, metric: Any, method: Method) -> Floats | None:
     """The linkage matrix, or None if this is no case for the short way."""
-    if type(y) is not np.ndarray or y.dtype is not _FLOAT64 or not y.flags.aligned:
+    if type(y) is not np.ndarray:
         return None
+    if y.dtype is not _FLOAT64 or not y.flags.aligned:
+        if y.size > _MOST_CELLS or not np.can_cast(y.dtype, _FLOAT64):
+            return None
+        y = y.astype(_FLOAT64)
     if y.ndim == 1 and metric in ("euclidean", "precomputed"):
         n = math.isqrt(2 * len(y)) + 1
         if n < 2 or n * (n - 1) != 2 * len(y) or not fits_square(n):

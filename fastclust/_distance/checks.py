@@ -38,6 +38,22 @@ def bad_distance(i: int, j: int, value: float) -> ValueError:
     return DataError(template, rule, Row(i), Row(j), value)
 
 
+def bad_diagonal(i: int, value: float) -> ValueError:
+    return DataError(
+        "A distance matrix must have a zero diagonal, but row {} has {} there. Similarities "
+        "must first be turned into distances, such as 1 - r.",
+        Row(i),
+        value,
+    )
+
+
+def require_square(matrix: Any) -> int:
+    """Returns its number of rows."""
+    if matrix.shape != (matrix.shape[0],) * 2:
+        raise ValueError(f'metric="precomputed" needs a square matrix, not shape {matrix.shape}.')
+    return matrix.shape[0]
+
+
 @kernel
 def extremes(data: Floats, first: int, end: int) -> tuple[float, float]:
     """The least value above 0, and the greatest, which is infinite if any is negative or NaN."""
@@ -116,19 +132,12 @@ def check_condensed(data: Floats, power: int, job: Job) -> Stored:
 
 
 def check_square(matrix: Floats, power: int, job: Job) -> Stored:
-    n, flat = len(matrix), matrix.reshape(-1)
-    if matrix.shape != (n, n):
-        raise ValueError(f'metric="precomputed" needs a square matrix, not shape {matrix.shape}.')
+    n, flat = require_square(matrix), matrix.reshape(-1)
     start = np.arange(0, n * n, n)
     data, exponent, high = _clean(flat, start, power, job)
     i = int(matrix.diagonal().argmax())
     if not is_rounding(float(matrix[i, i]), flat, high):
-        raise DataError(
-            "A distance matrix must have a zero diagonal, but row {} has {} there. Similarities "
-            "must first be turned into distances, such as 1 - r.",
-            Row(i),
-            matrix[i, i],
-        )
+        raise bad_diagonal(i, matrix[i, i])
 
     def asymmetry(rows: Span) -> tuple[float, int, int]:
         """The widest gap between mirrored cells of these rows, and where it is."""

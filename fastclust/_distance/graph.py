@@ -10,7 +10,7 @@ import numpy as np
 from .._runtime.arrays import Floats, Ints
 from .._runtime.errors import DataError, Row
 from .._runtime.sparse import SparseRows, entries_of, first_from, places_in
-from .checks import bad_distance, is_rounding
+from .checks import bad_diagonal, bad_distance, is_rounding, require_square
 from .rowwise import RowWise, fill_row, row_wise
 from .scale import fit_range, out_of_range
 from .views import distance
@@ -125,18 +125,11 @@ def stored_distances(matrix: Any, absent: Any, name: str) -> tuple[Ints, Ints, F
 
 def as_graph(matrix: Any, absent: Any) -> Graph:
     """From one triangle or both. Where they differ by rounding, the upper one counts."""
-    n = matrix.shape[0]
-    if matrix.shape != (n, n):
-        raise ValueError(f'metric="precomputed" needs a square matrix, not shape {matrix.shape}.')
+    n = require_square(matrix)
     row, column, value = stored_distances(matrix, absent, "y")
     high, own = value.max(initial=0.0), np.flatnonzero((row == column) & (value > 0))
     if len(own) and not is_rounding(value[at := own[value[own].argmax()]], value, high):
-        raise DataError(
-            "A distance matrix must have a zero diagonal, but row {} has {} there. Similarities "
-            "must first be turned into distances, such as 1 - r.",
-            Row(row[at]),
-            value[at],
-        )
+        raise bad_diagonal(row[at], value[at])
     upper, lower = row < column, row > column
     key, length = row[upper] * n + column[upper], value[upper]
     mirrored, other = column[lower] * n + row[lower], value[lower]

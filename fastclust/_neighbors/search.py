@@ -114,7 +114,12 @@ class Search:
             return self._source.reduce(self._job, scan, combine, self.source.pass_cost)
         centres = self.items.centres
         plain = k == LANES and labels is centres.residual is centres.contents is None
-        if self.tree and plain and np.isscalar(within) and centres.position.shape[1] <= _BY_LEAVES:
+        if (
+            self.tree
+            and plain
+            and isinstance(within, float)
+            and centres.position.shape[1] <= _BY_LEAVES
+        ):
             lists = list_by_leaves(self.tree, centres.n, within, self._job)
         elif self.walks:
             lists = new_lists(centres.n, k, cleared=False)

@@ -84,7 +84,7 @@ def _marking(attribute: str) -> Any:
 
 @intrinsic
 def compile_quickly(_: Any) -> Any:
-    """Keep LLVM from unrolling or vectorising this function's loops, where that gains nothing."""
+    """Keep LLVM from unrolling or vectorising this kernel's loops, where that gains nothing."""
     return _marking("optsize")
 
 

@@ -42,7 +42,8 @@ def test_every_layout_of_plain_input_takes_the_short_way(n, method):
     X = make("grid", n, 5)
     y, expected = pdist(X), the_long_way(fastclust.linkage, X, method)
     y.flags.writeable = False
-    for plain in X, np.asfortranarray(X), X.repeat(2, axis=1)[:, ::2], y, y.repeat(2)[::2]:
+    strided = np.asfortranarray(X), X.repeat(2, axis=1)[:, ::2], y.repeat(2)[::2]
+    for plain in X, y, *strided, X.astype("i2"), X.astype(">f4"):
         np.testing.assert_array_equal(small_tree(plain, "euclidean", METHODS[method]), expected)
     with traced() as trace:
         fastclust.linkage(X, method)

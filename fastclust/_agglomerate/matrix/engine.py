@@ -17,7 +17,7 @@ from .chain import follow_chain, grow_tree
 from .queue import pop_closest
 from .scout import scouting
 from .square import square_tree
-from .table import new_memory, pool_size
+from .table import new_memory, pool_size, room_for
 
 # Rows are computed as needed, to save memory, if that is about as fast as storing all distances.
 # On 5,000 tied rows it takes 0.6 of the time at 10 columns, 0.8 at 24 and 1.1 at 48.
@@ -60,7 +60,7 @@ def matrix_merges(
     elif method.reducible:
         call = follow_chain, source.view, memory, rule, margin, steps
     else:
-        heap = np.empty(2 * n + 32, np.int64), np.zeros(3 * n + 48)
+        heap = np.empty(2 * room_for(n), np.int64), np.zeros(3 * room_for(n))
         call = pop_closest, source.view, memory, rule, *heap, steps
     if n >= _SCOUT_ROWS and not is_single and min(job.workers, default_workers()) > 1:
         with scouting(memory, partial(call[0], *call[1:])) as advance:

@@ -18,7 +18,7 @@ from ..merges import record, relabel
 from ..rules import CENTRES, METHODS, NEAREST, RECURRENCE, Rule
 from .chain import chain_steps, prim_steps
 from .queue import queue_steps
-from .table import STATE, STRIDE, Table, open_table, room_for
+from .table import STATE, STRIDE, Table, count_ints, open_table, room_for, view_table
 
 _extremes, _relabel = as_helper(extremes), as_helper(relabel)
 _ORDINARY = 1e80  # distances within this factor of 1 need no scaling under any method
@@ -44,13 +44,8 @@ def _fill(table: Table, data: Floats, start: Ints, as_squares: bool) -> None:
 @helper
 def _sort(table: Table) -> None:
     """By height and stably. Each merge counts those below it, which needs no branch."""
-    merges, heights, kept, gone, taken = (
-        table.merges,
-        table.size,
-        table.item,
-        table.row,
-        table.spare,
-    )
+    merges, heights = table.merges, table.size  # the table has no more use for these columns
+    kept, gone, taken = table.item, table.row, table.spare
     for step in range(len(merges)):
         kept[step], gone[step] = merges[step, 0], merges[step, 1]
         heights[step], taken[step] = merges[step, 2], 0
@@ -74,19 +69,20 @@ def _square_tree(
         least, greatest = _extremes(data, 0, len(data))
         if least < 1 / _ORDINARY or greatest > _ORDINARY:
             return False
-    n, room, skip = len(start), room_for(len(start)), first_aligned(scratch)
-    extra = window(scratch, skip, 3 * room)
-    rest = window(scratch, skip + 3 * room, len(scratch) - skip - 3 * room)
-    ints, first = rest.view(np.int64), 12 * room + STATE
-    for at in range(0, STATE, LANES):
-        store(rest, 10 * room + at, filled(load(rest, 0), 0.0))
-    table = open_table((ints, window(rest, first, len(rest) - first), Z))
+    # The scratch holds the queue's floats and integers, then the table's integers and floats.
+    n, room, first = len(start), room_for(len(start)), first_aligned(scratch)
+    bounds, heap = window(scratch, first, 3 * room), window(scratch, first + 3 * room, 2 * room)
+    ints, used = window(scratch, first + 5 * room, count_ints(n)), first + 5 * room + count_ints(n)
+    memory = ints.view(np.int64), window(scratch, used, len(scratch) - used), Z
+    for at in range(STATE):
+        view_table(memory).state[at] = 0
+    table = open_table(memory)
     table.state[STRIDE] = room - LANES
     _fill(table, data, start, rule.as_squares)
     if rule.definition == NEAREST:
         prim_steps(None, table, _ALL_STEPS)
     elif rule.definition in (CENTRES, RECURRENCE):
-        queue_steps(None, table, rule, window(ints, first - 2 * room, 2 * room), extra, _ALL_STEPS)
+        queue_steps(None, table, rule, heap.view(np.int64), bounds, _ALL_STEPS)
     else:
         chain_steps(None, table, rule, IGNORE_TIES, _ALL_STEPS)
     if rule.definition not in (CENTRES, RECURRENCE):
@@ -94,7 +90,7 @@ def _square_tree(
     if as_tree:
         for step in range(n - 1):
             Z[step, 2] *= Z[step, 2] if rule.as_squares else 1.0
-        _relabel(Z, window(rest, 0, 2 * room).view(np.int32), False, Z)
+        _relabel(Z, heap.view(np.int32), False, Z)
     return True
 
 
@@ -115,5 +111,6 @@ def square_tree(data: Floats, start: Ints, rule: Rule, as_tree: bool) -> Floats 
     With `as_tree`, the linkage matrix instead, or None if the distances need a closer look.
     """
     n = len(start)
+    # That is 18 arrays by column, and the rows with three to spare.
     Z, scratch = np.empty((n - 1, 4)), np.empty((n + 22) * (n + 2 * LANES) + STATE + LANES)
     return Z if _call()(data, start, rule, as_tree, scratch, Z) else None

@@ -77,10 +77,15 @@ def room_for(n: int) -> int:
     return (n + 2 * LANES - 1) // LANES * LANES
 
 
+@helper
+def count_ints(n: int) -> int:
+    return 10 * room_for(n) + STATE
+
+
 def new_memory(n: int, pool: int, sizes: Floats | None) -> Memory:
-    """What a table is made of. A kernel can lay the same out in one array, as `square.py` does."""
+    """A table is made of few arrays, so that a kernel can also lay one out: see `square.py`."""
     room = room_for(n)
-    ints, floats = np.zeros(10 * room + STATE, np.int64), np.empty(3 * room + pool)
+    ints, floats = np.zeros(count_ints(n), np.int64), np.empty(3 * room + pool)
     if sizes is not None:
         floats[:n], ints[10 * room + SIZED] = sizes, True
     return ints, floats, np.empty((n - 1, 3))

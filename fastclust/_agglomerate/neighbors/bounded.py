@@ -22,7 +22,7 @@ from ..rules import FARTHEST, Method
 from ..stop import Stop
 from .clusters import Geometric, Members, new_members
 from .farthest import new_subtrees
-from .geometric import merge_in_rounds
+from .geometric import merge_centres
 from .means import mean_matrix
 
 # Clusters. A mean reads every pair, and a round takes about 14 means for each cluster, one pair at
@@ -43,7 +43,7 @@ def bounded_merges(
     centres = as_centres(position, Unit(squared=True))._replace(contents=Contents(own, members))
     search = Search(Geometric(method.rule, sizes, own, centres), job)
     until = 1 if farthest else min(_MATRIX_UP_TO, n // 4 + 1)
-    merges, margin = merge_in_rounds(search, method, 0.0, margin, job, stop, until)
+    merges, margin = merge_centres(search, method, 0.0, margin, job, stop, until)
     if isinstance(members, Members) and len(live := search.items.item) > 1:
         matrix = mean_matrix(source, members.weight, number_joined(merges, n), live, job)
         last = matrix_merges(matrix, method, job, search.items.size, margin)

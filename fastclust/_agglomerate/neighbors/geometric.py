@@ -102,10 +102,10 @@ def geometric_merges(
 ) -> tuple[Floats, Margin]:
     """The merges, by place in `items`, and a margin that covers the rounding of the centres too."""
     search, error = in_space(source, items, method, sizes, job)
-    return merge_in_rounds(search, method, error, margin, job, stop)
+    return merge_centres(search, method, error, margin, job, stop)
 
 
-def merge_in_rounds(
+def merge_centres(
     search: Search,
     method: Method,
     error: float,

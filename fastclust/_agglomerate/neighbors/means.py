@@ -31,7 +31,7 @@ class _Clusters(NamedTuple):
     points: Points
     weight: Floats
     start: Ints  # by cluster, and then the end
-    count: Ints
+    items: Ints  # by cluster: how many it has
 
 
 @kernel
@@ -57,9 +57,9 @@ def _add_rows(
 
 def _row_of_means(clusters: _Clusters, a: int, job: Job) -> Floats:
     """From cluster a to all later ones."""
-    points, weight, start, count = clusters
-    first, means = int(start[a]), np.zeros(len(count) - a - 1)
-    for top, end in spans(first + int(count[a]), 3 * (SLICE // points.n + 1), first):
+    points, weight, start, items = clusters
+    first, means = int(start[a]), np.zeros(len(items) - a - 1)
+    for top, end in spans(first + int(items[a]), 3 * (SLICE // points.n + 1), first):
         job.check()
         own = np.append(weight[top:end], np.zeros((top - end) % 3)).reshape(-1, 3)
         _add_rows(points.view, top, own, start[a + 1 :], weight, means)
