@@ -21,7 +21,7 @@ from .._runtime.job import Job
 from .._runtime.results import Result, Table, row_names_of
 from .._runtime.rows import count_distinct
 from .._tree.cuts import cut
-from .._tree.tree import as_tree
+from .._tree.tree import as_tree, require_leaves
 from .dispersion import has_centres, log_dispersion, within
 from .silhouette import cohesion
 
@@ -95,8 +95,7 @@ class _Recipe(NamedTuple):
             rows = centre_rows(array)[0]
             return np.array([best_labels(rows, k, 10, rng, job)[0] for k in ks.tolist()])
         tree = as_tree(tree_by(self.method, array, self.metric, job) if Z is None else Z)
-        if tree.n != count_items(array):
-            raise ValueError(f"The tree has {tree.n} leaves, but X has {count_items(array)} rows.")
+        require_leaves(tree, count_items(array))
         return cut(tree, tree.n - ks)
 
 

@@ -14,15 +14,10 @@ from .._agglomerate.merges import number_joined
 from .._agglomerate.plan import Ties
 from .._agglomerate.rules import MethodName, as_method
 from .._agglomerate.stop import Stop
-from .._agglomerate.weights import Weights, as_weights
+from .._agglomerate.weights import as_weights
 from .._distance.inputs import as_input, count_items
 from .._distance.metrics import MetricLike, MetricParams, Missing, as_metric
-from .._runtime.arrays import (
-    FloatArray,
-    IntArray,
-    Ints,
-    as_count,
-)
+from .._runtime.arrays import FloatArray, IntArray, as_count
 from .._runtime.job import Job
 from .._runtime.labels import with_columns
 from .._runtime.results import Names, Result, Table, names_of
@@ -30,6 +25,7 @@ from .medoids import find_medoids
 from .new_rows import as_new_rows
 from .predict import nearest_clusters
 from .rows import Rows
+from .sizes import largest_first
 from .split import merges_below
 
 
@@ -192,15 +188,6 @@ def cluster(
     else:
         stop = Stop(threshold := float(threshold))
     merges = merges_below(rows, stop, ties, job)
-    labels, sizes = _largest_first(number_joined(merges, rows.n), rows.weights, min_size)
+    weights = rows.weights.values if rows.weights else None
+    labels, sizes = largest_first(number_joined(merges, rows.n), weights, min_size)
     return Clustering(labels, sizes, threshold, *names_of(y), rows, merges, workers)
-
-
-def _largest_first(sets: Ints, weights: Weights | None, min_size: int) -> tuple[Ints, Any]:
-    sizes = np.bincount(sets, weights.values if weights else None)
-    # The default keeps every cluster, however light its rows are.
-    kept = np.count_nonzero(sizes >= min_size) if min_size > 1 else len(sizes)
-    order = (-sizes).argsort(kind="stable")[:kept]
-    rank = np.full(len(sizes), -1)
-    rank[order] = np.arange(len(order))
-    return rank[sets], sizes[order]

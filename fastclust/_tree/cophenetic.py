@@ -18,7 +18,7 @@ from .._runtime.jit import helper, kernel
 from .._runtime.job import SLICE, Job, Span, spans
 from .._runtime.memory import require_memory
 from .._runtime.simd import LANES, load, multiply_add, total, window
-from .tree import Layout, Tree, as_tree, lay_out, pair_counts
+from .tree import Layout, Tree, as_tree, lay_out, pair_counts, require_leaves
 
 
 @helper
@@ -166,8 +166,8 @@ def _stream(tree: Tree, source: Source | None, out: Floats | None, job: Job) -> 
 
 
 def matching_source(tree: Tree, array: Floats, metric: Any, job: Job) -> Source:
-    if (items := count_items(array)) != tree.n:
-        raise ValueError(f"The tree has {tree.n} leaves, but the data has {items} rows.")
+    """The distances between the tree's leaves, from what `as_input` returned."""
+    require_leaves(tree, count_items(array))
     return to_source(array, metric, job)
 
 
@@ -221,6 +221,7 @@ def cophenet(
 
 
 def correlate(tree: Tree, source: Source, job: Job) -> float:
+    """The cophenetic correlation, for a tree and distances that are checked already."""
     return _stream(tree, source, None, job)
 
 
@@ -266,6 +267,5 @@ def cophenetic_correlation(
     0.971
     """
     tree, job = as_tree(Z), Job(workers, progress, client)
-    return correlate(
-        tree, matching_source(tree, *as_input(y, metric, metric_params, missing, absent), job), job
-    )
+    array, metric = as_input(y, metric, metric_params, missing, absent)
+    return correlate(tree, matching_source(tree, array, metric, job), job)

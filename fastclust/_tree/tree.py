@@ -101,6 +101,12 @@ def as_tree(Z: Any, name: str | None = "Z") -> Tree:
     return tree
 
 
+def require_leaves(tree: Tree, count: int) -> None:
+    """Check that the tree has a leaf for each of the data's rows."""
+    if count != tree.n:
+        raise ValueError(f"The tree has {tree.n} leaves, but the data has {count} rows.")
+
+
 def as_support(support: Any, n: int) -> Floats:
     """Check the support values for a tree of n leaves."""
     if hasattr(support, "au"):

@@ -138,7 +138,7 @@ def test_k_stays_below_the_number_of_rows(criterion):
         (NOISE, {"power": 3}, "power must be one of"),
         (NOISE, {"k_max": 1}, "k_max must be at least 2"),
         (NOISE, {"n_refs": 1}, "n_refs must be at least 2"),
-        (NOISE, {"Z": [[0, 1, 1, 2]]}, "2 leaves, but X has 40 rows"),
+        (NOISE, {"Z": [[0, 1, 1, 2]]}, "2 leaves, but the data has 40 rows"),
         (NOISE, {"Z": [[0, 1, 1, 2]], "method": "kmeans"}, "builds no tree"),
         (NOISE, {"metric": "braycurtis"}, 'braycurtis.*"silhouette" or the "elbow"'),
         (NOISE, {"metric": "js", "reference": "box"}, "jensenshannon"),

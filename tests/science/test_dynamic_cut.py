@@ -59,7 +59,7 @@ def test_blocks_threads_scale_flips_and_sparse_rows_change_nothing(monkeypatch):
     ("method", "rows", "options", "cause"),
     [
         ("centroid", 60, {}, "never fall"),
-        ("average", 59, {}, "60 leaves, but y has 59"),
+        ("average", 59, {}, "60 leaves, but the data has 59"),
         ("average", 60, {"deep_split": 5}, "from 0 to 4"),
         ("average", 60, {"min_size": 0}, "at least 1"),
     ],

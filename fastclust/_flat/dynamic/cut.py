@@ -5,12 +5,14 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._distance.inputs import as_input, count_items, to_source
+from ..._distance.inputs import as_input
 from ..._distance.metrics import MetricLike, MetricParams, Missing
 from ..._distance.source import Source
 from ..._runtime.arrays import Floats, IntArray, as_count
 from ..._runtime.job import Job
+from ..._tree.cophenetic import matching_source
 from ..._tree.tree import Tree, as_tree
+from ..sizes import largest_first
 from .assign import assign_strays
 from .branches import NONE, Limits, find_branches
 
@@ -95,15 +97,12 @@ def dynamic_cut(
             "Centroid and median linkage do not give those; average linkage does."
         )
     array, metric = as_input(y, metric, metric_params, missing, absent)
-    if (n := count_items(array)) != tree.n:
-        raise ValueError(f"The tree has {tree.n} leaves, but y has {n} rows.")
-    source = to_source(array, metric, job)
+    source = matching_source(tree, array, metric, job)
     tree = tree._replace(height=np.ldexp(tree.height, -source.exponent))
     _require_same_distances(source, tree)
-    limits = _limits(tree.height, min(min_size, n + 1), float(deep_split))
+    limits = _limits(tree.height, min(min_size, tree.n + 1), float(deep_split))
     found = find_branches(source, tree, limits, job)
     cluster = assign_strays(source, tree, found, limits.ceiling, job) if pam else found.cluster
-    # The last place stands for NONE.
-    rank, sizes = np.zeros(n, np.int64), np.bincount(cluster[cluster != NONE], minlength=n - 1)
-    rank[(-sizes).argsort(kind="stable")] = np.arange(1, n)
-    return rank[cluster]
+    labels, assigned = np.zeros(tree.n, np.int64), cluster != NONE
+    labels[assigned] = largest_first(cluster[assigned])[0] + 1
+    return labels
