@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._agglomerate.build import build_tree
-from .._agglomerate.rules import MethodName, as_method
+from .._agglomerate.rules import Method, MethodName, as_method
 from .._compare.concordance import goodman_kruskal_gamma
 from .._compare.correlation import bakers_gamma, tree_correlation
 from .._compare.partitions import fowlkes_mallows
 from .._distance.inputs import as_rows, to_source
-from .._distance.metrics import MetricLike, Missing, as_metric
+from .._distance.metrics import MetricLike, Missing, as_metric, takes_categories
 from .._pca.columns import standardize_for
 from .._pca.components import PCA, Rule, pca
 from .._runtime.arrays import FloatArray, as_count, as_floats, as_table, require_table
 from .._runtime.job import Job
-from .._runtime.results import Result, Table, row_names_of
+from .._runtime.results import Names, Result, Table, row_names_of
 from .._runtime.rows import first_copies
 from .._runtime.sparse import is_sparse
 from .._tree.cophenetic import correlate
@@ -28,6 +28,9 @@ from .cautions import cluster_sizes
 
 LINKAGES: tuple[MethodName, ...] = ("single", "complete", "average", "centroid", "median", "ward")
 METRICS = ("euclidean", "sqeuclidean", "manhattan", "mahalanobis")
+
+# By the name that the result gives a metric: the array, and the metric with its arguments.
+_Inputs = dict[Any, tuple[Any, Any]]
 
 
 def _as_list(names: Any, what: str) -> tuple[Any, ...]:
@@ -69,10 +72,55 @@ class LinkageComparison(Result):
         return self.metrics[row], self.methods[column]
 
     def table(self) -> Table:
-        title = "Cophenetic correlations; the best is {1} linkage on {0} distance".format(
-            *self.best
-        )
+        metric, method = self.best
+        title = f"Cophenetic correlations; the best is {method} linkage on {metric} distance"
         return Table(title, "metric", self.metrics, dict(zip(self.methods, self.correlations.T)))
+
+
+def default_metrics(rows: int, columns: int) -> tuple[str, ...]:
+    """The metrics to compare on a dense table without gaps."""
+    # With just one more row than columns, all Mahalanobis distances are equal.
+    return METRICS if rows > columns + 1 else METRICS[:-1]
+
+
+def _read_for_each(X: Any, metrics: Sequence[Any], missing: Missing) -> _Inputs:
+    """Metrics that take plain numbers share one converted copy of the table."""
+    inputs, numbers = {}, X
+    for metric in metrics:
+        # These need a frame's own types or names.
+        if takes_categories(metric) or not as_metric(metric).in_one_space:
+            inputs[metric] = as_rows(X, metric, missing=missing)
+        else:
+            inputs[metric] = as_rows(numbers, metric, missing=missing)
+            numbers = inputs[metric][0]
+    return inputs
+
+
+def rank_linkages(
+    inputs: _Inputs,
+    rules: dict[MethodName, Method],
+    job: Job,
+    *,
+    as_in_r: bool = False,
+    row_names: Names | None = None,
+) -> LinkageComparison:
+    """Build each rule's tree on each input, and correlate it with that input's distances.
+
+    With `as_in_r`, centroid and median linkage are R's under any metric but Euclidean.
+    """
+    correlations, trees = np.empty((len(inputs), len(rules))), {}
+    quiet = Job(job.workers)  # the one bar counts trees
+    with job.bar("trees", correlations.size) as bar:
+        for i, (name, (array, metric)) in enumerate(inputs.items()):
+            source = to_source(array, metric, quiet)
+            for j, (method, rule) in enumerate(rules.items()):
+                rule = rule.as_in_r() if as_in_r and not as_metric(metric).euclidean else rule
+                trees[name, method] = Z = build_tree(array, metric, rule, quiet)
+                correlations[i, j] = correlate(as_tree(Z), source, quiet)
+                bar.update(1)
+    if np.isnan(correlations).all():
+        raise ValueError("All rows are equally far apart, so no linkage fits best.")
+    return LinkageComparison(correlations, tuple(inputs), tuple(rules), trees, row_names)
 
 
 def compare_linkages(
@@ -117,39 +165,30 @@ def compare_linkages(
     >>> ranking.best
     ('euclidean', 'average')
     """
-    job = Job(workers)
+    job, table = Job(workers, progress), X
     if metrics is None:
-        shape = as_rows(X, "euclidean", missing=missing)[0].shape
-        # With just one more row than columns, all Mahalanobis distances are equal.
-        plain = missing == "raise" and not is_sparse(X) and len(shape) == 2
-        metrics = METRICS if plain and shape[0] > shape[1] + 1 else METRICS[:-1]
+        table = as_rows(X, "euclidean", missing=missing)[0]
+        is_full = missing == "raise" and not is_sparse(X) and table.ndim == 2
+        metrics = default_metrics(*table.shape) if is_full else METRICS[:-1]
     methods, metrics = _as_list(methods, "methods"), _as_list(metrics, "metrics")
-    rules, inputs = (
-        [as_method(name) for name in methods],
-        [as_rows(X, m, missing=missing) for m in metrics],
-    )
-    require_table(inputs[0][0], "X", 3)
-    correlations, trees = np.empty((len(metrics), len(methods))), {}
-    with Job(progress=progress).bar("trees", correlations.size) as bar:
-        for i, (rows, kind) in enumerate(inputs):
-            source = to_source(rows, kind, job)
-            for j, rule in enumerate(rules):
-                rule = rule if as_metric(kind).euclidean else rule.as_in_r()
-                trees[metrics[i], methods[j]] = Z = build_tree(rows, kind, rule, job)
-                correlations[i, j] = correlate(as_tree(Z), source, job)
-                bar.update(1)
-    if np.isnan(correlations).all():
-        raise ValueError("All rows of X are equally far apart, so no linkage fits best.")
-    return LinkageComparison(correlations, metrics, methods, trees, row_names_of(X))
+    rules = {name: as_method(name) for name in methods}
+    inputs = _read_for_each(table, metrics, missing)
+    require_table(inputs[metrics[0]][0], "X", 3)
+    return rank_linkages(inputs, rules, job, as_in_r=True, row_names=row_names_of(X))
 
 
-def best_usable(comparison: LinkageComparison) -> tuple[MetricLike, MethodName]:
-    """The (metric, method) with the highest correlation, among those that suit each other."""
+def best_usable(
+    comparison: LinkageComparison, only: MetricLike | None = None
+) -> tuple[MetricLike, MethodName]:
+    """The (metric, method) with the highest correlation, among those that suit each other.
+
+    `only` restricts the choice to that metric.
+    """
     scores = {
         (metric, method): np.nan_to_num(comparison.correlations[i, j], nan=-1)
         for i, metric in enumerate(comparison.metrics)
         for j, method in enumerate(comparison.methods)
-        if as_method(method).suits(metric)
+        if only in (None, metric) and as_method(method).suits(metric)
     }
     return max(scores, key=scores.__getitem__)
 

@@ -92,6 +92,19 @@ def test_bad_input(function, table, options, message):
         function(table, **options)
 
 
+@pytest.mark.parametrize("metrics", [None, ["euclidean", "manhattan", "cosine"]])
+def test_a_table_is_converted_once_for_all_metrics_of_numbers(metrics):
+    class Counted:
+        conversions = 0
+
+        def __array__(self, dtype=None, copy=None):
+            self.conversions += 1
+            return np.random.default_rng(0).random((12, 3))
+
+    fc.compare_linkages(table := Counted(), "average", metrics)
+    assert table.conversions == 1
+
+
 @pytest.mark.parametrize("method", ["centroid", "median"])
 def test_stored_distances_are_compared_with_rs_centroid_and_median(method):
     y = pdist(np.random.default_rng(0).random((12, 3)))

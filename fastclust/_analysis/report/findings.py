@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._agglomerate.rules import METHODS
 from ..silhouette import Silhouette
 from ..structure import only_splits_off
-from ..studies import LinkageComparison, LinkageEffect
+from ..studies import LinkageComparison, LinkageEffect, best_usable
 from .study import Study
 
 
@@ -69,8 +68,7 @@ def fidelity(study: Study) -> Fidelity:
     correlations = study.table.correlations[study.table.metrics.index(study.metric)]
     row: dict[str, float] = dict(zip(study.table.methods, correlations))
     own = row[study.method] if study.fidelity is None else study.fidelity
-    offered = [method for method in row if METHODS[method].suits(study.metric)]
-    best = max(offered, key=lambda method: np.nan_to_num(row[method], nan=-1))
+    _, best = best_usable(study.table, only=study.metric)
     # The table may come from a sample, so a rival has to beat both figures for the reported tree.
     beats = round(row[best], 2) > round(max(own, row[study.method]), 2)
     return Fidelity(own, (best, row[best]) if beats else None)

@@ -23,7 +23,14 @@ from ..cautions import cluster_sizes
 from ..choose_k import ChosenK, choose_k
 from ..silhouette import Silhouette, silhouette
 from ..structure import Structure, judge_structure, sample_rows
-from ..studies import LINKAGES, METRICS, LinkageComparison, PCAEffect, compare_linkages, pca_effect
+from ..studies import (
+    LINKAGES,
+    LinkageComparison,
+    PCAEffect,
+    compare_linkages,
+    default_metrics,
+    pca_effect,
+)
 from .clusters import (
     SEED,
     Match,
@@ -271,9 +278,7 @@ class Study:
             return None
 
     def _compare(self, methods: tuple[MethodName, ...]) -> LinkageComparison:
-        # With no more rows than that, every Mahalanobis distance is the same.
-        rows, columns = self.trial.shape
-        metrics = [canonical(m) for m in METRICS if m != "mahalanobis" or rows > columns + 1]
+        metrics = [canonical(metric) for metric in default_metrics(*self.trial.shape)]
         return compare_linkages(self.trial, methods, (*metrics, self.metric))
 
     @cached_property
