@@ -2,68 +2,122 @@
 
 import functools
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from ..._distance.source import Source
 from ..._runtime.arrays import Floats, Ints
 from ..._runtime.job import Job, Span, spans
-from ..._tree.tree import Tree, lay_out
+from ..._tree.tree import Layout, Tree, lay_out
 from .branches import NONE, Branches
 
 _STRAYS, _CELLS = 64, 1 << 19  # in one task, and distances in one block
 
 
-def assign_strays(source: Source, tree: Tree, b: Branches, ceiling: float, job: Job) -> Ints:
-    """Each leaf's cluster, or NONE. A party goes as one, by the mean of all its distances."""
-    n, layout, cluster = tree.n, lay_out(tree), b.cluster.copy()
-    # In the order of the leaves, a branch's clusters are one run of the members.
-    members = layout.order[cluster[layout.order] != NONE]
-    strays = np.flatnonzero((cluster == NONE) & (b.host != NONE))
-    if not (len(members) and len(strays)):
-        return cluster
-    bounds = np.append(np.flatnonzero(np.diff(cluster[members], prepend=NONE)), len(members))
-    node, starts = n + b.host[strays], layout.first[members[bounds[:-1]]]
-    low = starts.searchsorted(layout.first[node])
-    high = starts.searchsorted(layout.first[node] + tree.size[node])
-    party = np.where(b.party[strays] == NONE, n + strays, b.party[strays])
-    # Strays with about the same candidates share their blocks of distances.
-    order = np.lexsort((party, low, np.frexp(bounds[high] - bounds[low])[1]))
-    order = order[(high > low)[order]]
-    strays, low, high, party = strays[order], low[order], high[order], party[order]
-    heads = np.flatnonzero(np.diff(party, prepend=NONE))
-    block = source.rectangle(np.concatenate((members, strays)))
+class _Clusters(NamedTuple):
+    """The clusters, numbered from left to right, so that those on one branch are one run."""
 
-    def sums(rows: Span, first: int, end: int) -> list[Floats]:
-        """For strips of rows: each one's summed distances to each of these clusters."""
+    members: Ints  # their leaves, in that order
+    bounds: Ints  # cluster c is members[bounds[c] : bounds[c + 1]]
+    branch: Ints  # by cluster: its name in `Branches`
+
+
+class _Strays(NamedTuple):
+    """The leaves to assign, party by party. One that has no party is a party of its own."""
+
+    leaves: Ints
+    first: Ints  # by stray: the first cluster that it may join
+    end: Ints  # by stray: one past the last
+    heads: Ints  # by party: its first stray
+
+
+def _find_clusters(layout: Layout, b: Branches) -> _Clusters:
+    members = layout.order[b.cluster[layout.order] != NONE]
+    starts = np.flatnonzero(np.diff(b.cluster[members], prepend=NONE))
+    return _Clusters(members, np.append(starts, len(members)), b.cluster[members[starts]])
+
+
+def _find_strays(tree: Tree, layout: Layout, b: Branches, clusters: _Clusters) -> _Strays:
+    """The leaves in no cluster whose host branch has a cluster on it."""
+    leaves, bounds = np.flatnonzero((b.cluster == NONE) & (b.host != NONE)), clusters.bounds
+    host, positions = tree.n + b.host[leaves], layout.first[clusters.members[bounds[:-1]]]
+    first = positions.searchsorted(layout.first[host])
+    end = positions.searchsorted(layout.first[host] + tree.size[host])
+    party = np.where(b.party[leaves] == NONE, tree.n + leaves, b.party[leaves])
+    # Strays in one task share their blocks of distances, so they should have about the same
+    # candidates: as many members within a factor of 2, and starting at about the same place.
+    order = np.lexsort((party, first, np.frexp(bounds[end] - bounds[first])[1]))
+    order = order[(end > first)[order]]
+    heads = np.flatnonzero(np.diff(party[order], prepend=NONE))
+    return _Strays(leaves[order], first[order], end[order], heads)
+
+
+def _tasks(strays: _Strays) -> list[Span]:
+    """Runs of about _STRAYS strays that split no party."""
+    count, heads = len(strays.leaves), strays.heads
+    starts = np.unique(heads[heads.searchsorted(np.arange(0, count, _STRAYS), "right") - 1])
+    return list(pairwise([*starts.tolist(), count]))
+
+
+class _Distances:
+    """Mean distances to clusters. Rows count through the members, and then through the strays."""
+
+    def __init__(self, source: Source, clusters: _Clusters, strays: _Strays, job: Job) -> None:
+        self.clusters, self.strays, self.job = clusters, strays, job
+        self.block = source.rectangle(np.concatenate((clusters.members, strays.leaves)))
+
+    def _sums(self, rows: Span, first: int, end: int) -> Floats:
+        """By row, and by cluster from `first` to `end`: the summed distances to its members."""
+        bounds, found = self.clusters.bounds, []
         left, right = bounds[first], bounds[end]
-        found = []
         for strip in spans(rows[1], _CELLS // (right - left) + 4, rows[0]):
-            job.check()
-            found.append(np.add.reduceat(block(strip, right, left), bounds[first:end] - left, 1))
-        return found
+            self.job.check()
+            distances = self.block(strip, right, left)
+            found.append(np.add.reduceat(distances, bounds[first:end] - left, axis=1))
+        return np.concatenate(found)
 
-    @functools.cache
-    def diameter(c: int) -> float:
+    def diameter(self, cluster: int) -> float:
         """The greatest mean distance of a member to the others."""
-        own = slice(bounds[c], bounds[c + 1])
-        total = np.concatenate(sums((own.start, own.stop), c, c + 1))[:, 0]
-        return total.max() / (own.stop - own.start - 1)
+        start, stop = self.clusters.bounds[cluster : cluster + 2]
+        return self._sums((start, stop), cluster, cluster + 1).max() / (stop - start - 1)
+
+    def nearest(self, some: Span) -> tuple[Ints, Floats, Ints]:
+        """For each party in a run of strays: its nearest cluster, the distance, and its size."""
+        (top, bottom), clusters, strays = some, self.clusters, self.strays
+        first, end = strays.first[top:bottom].min(), strays.end[top:bottom].max()
+        candidates, offset = np.arange(first, end), len(clusters.members)
+        heads = strays.heads[slice(*strays.heads.searchsorted(some))]
+        sizes = np.diff(heads, append=bottom)
+        sums = np.add.reduceat(self._sums((offset + top, offset + bottom), first, end), heads - top)
+        means = sums / np.outer(sizes, np.diff(clusters.bounds)[candidates])
+        barred = (candidates < strays.first[heads, None]) | (candidates >= strays.end[heads, None])
+        means[barred] = np.inf
+        least = means.min(axis=1)
+        # Of clusters that are equally near, the one that began first wins.
+        tied = np.where(means == least[:, None], clusters.branch[candidates], np.inf)
+        return candidates[tied.argmin(axis=1)], least, sizes
+
+
+def assign_strays(source: Source, tree: Tree, b: Branches, ceiling: float, job: Job) -> Ints:
+    """Each leaf's cluster, or NONE.
+
+    A party goes as one, by the mean of all its distances. It joins the nearest cluster if that
+    mean is below the ceiling, or below the cluster's diameter.
+    """
+    layout, assigned = lay_out(tree), b.cluster.copy()
+    clusters = _find_clusters(layout, b)
+    strays = _find_strays(tree, layout, b, clusters)
+    if not len(strays.leaves):
+        return assigned
+    distances = _Distances(source, clusters, strays, job)
+    diameter = functools.cache(distances.diameter)
 
     def assign(some: Span) -> None:
-        top, bottom = some
-        first, end, own = low[top:bottom].min(), high[top:bottom].max(), slice(top, bottom)
-        by_stray = np.concatenate(sums((len(members) + top, len(members) + bottom), first, end))
-        leaders = heads[heads.searchsorted(top) : heads.searchsorted(bottom)]
-        sizes, each = np.diff(leaders, append=bottom), np.arange(first, end)
-        means = np.add.reduceat(by_stray, leaders - top) / np.outer(sizes, np.diff(bounds)[each])
-        means[(each < low[leaders, None]) | (each >= high[leaders, None])] = np.inf
-        # Of clusters that are equally near, the one that began first wins.
-        names, least = b.cluster[members[bounds[each]]], means.min(axis=1)
-        best = np.where(means == least[:, None], names, n).argmin(axis=1)
-        near = [d < ceiling or d < diameter(first + c) for d, c in zip(least, best.tolist())]
-        cluster[strays[own]] = np.where(near, names[best], NONE).repeat(sizes)
+        nearest, means, sizes = distances.nearest(some)
+        joins = [mean < ceiling or mean < diameter(c) for mean, c in zip(means, nearest.tolist())]
+        by_party = np.where(joins, clusters.branch[nearest], NONE)
+        assigned[strays.leaves[slice(*some)]] = by_party.repeat(sizes)
 
-    marks = np.unique(heads[heads.searchsorted(np.arange(0, len(strays), _STRAYS), "right") - 1])
-    job.map("assigning", assign, list(pairwise([*marks.tolist(), len(strays)])))
-    return cluster
+    job.map("assigning", assign, _tasks(strays))
+    return assigned
