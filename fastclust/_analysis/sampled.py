@@ -1,4 +1,4 @@
-"""Choosing k for a table of any size, on a fixed sample of its rows if it is large."""
+"""Fixed samples of a large table's rows, and choosing k on one."""
 
 from typing import Any
 
@@ -10,10 +10,14 @@ from .._runtime.job import Job
 from .._tree.cuts import cutree
 from .choose_k import ChosenK, choose_k
 from .silhouette import cohesion
-from .structure import sample_rows
 
 K_MAX = 10
 PAIR_ROWS = 10_000  # silhouettes take quadratic time, so larger tables are sampled
+
+
+def sample_rows(n: int, most: int) -> Ints:
+    """The same random rows at every call, in order."""
+    return np.sort(np.random.default_rng(0).choice(n, min(most, n), replace=False))
 
 
 def with_every_cluster(labels: Ints) -> Ints:

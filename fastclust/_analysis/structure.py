@@ -22,6 +22,7 @@ from .._runtime.arrays import Floats, Ints, as_floats
 from .._runtime.job import Job
 from .._tree.cuts import cutree
 from .choose_k import tree_by
+from .sampled import sample_rows
 from .silhouette import cohesion
 from .valleys import has_valley
 from .varying import standardize_varying
@@ -57,11 +58,6 @@ def only_splits_off(sizes: Sequence[int]) -> bool:
     *rest, largest = sorted(sizes)
     n = sum(sizes)
     return bool(rest) and largest >= 0.75 * n and rest[-1] <= max(3, 0.01 * n)
-
-
-def sample_rows(n: int, most: int) -> Ints:
-    """The same random rows at every call, in order."""
-    return np.sort(np.random.default_rng(0).choice(n, min(most, n), replace=False))
 
 
 def _means(table: Floats, codes: Ints) -> Floats:

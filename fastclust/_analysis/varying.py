@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._distance.metrics import Values, as_metric
-from .._pca.columns import standardize_for
+from .._pca.columns import needs_centring, standardize_for
 from .._runtime.arrays import Floats, as_table
 
 
@@ -38,7 +37,6 @@ def standardize_present(table: Floats, metric: Any = None, weights: Floats | Non
             variance = np.average((values - mean) ** 2, weights=own)
             # Weights below 1 are not counts of rows, so they lose no degree of freedom.
             variance *= own.sum() / (own.sum() - 1) if own.min() >= 1 else 1.0
-            centred = metric is None or as_metric(metric).values is Values.DIRECTIONS
-            values = (values - mean * centred) / np.sqrt(variance)
+            values = (values - mean * needs_centring(metric)) / np.sqrt(variance)
         column[present] = values
     return scaled

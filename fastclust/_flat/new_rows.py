@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from .._distance.checks import NOISE
 from .._distance.graph import Graph, stored_distances
+from .._distance.metrics import prepare
 from .._distance.mixed import encode
 from .._distance.observations import as_observations
 from .._runtime.arrays import as_floats, require_finite, require_table, unpack_vectors
@@ -13,6 +15,7 @@ from .rows import Rows
 
 
 def as_new_rows(rows: Rows, X: Any) -> Any:
+    """X in the form of the fitted rows, or as distances to them."""
     if isinstance(rows.array, Graph) and is_sparse(X):
         new: Any = SparseRows.of_entries(*stored_distances(X, rows.array.absent, "X"), X.shape)
     elif rows.stored:
@@ -32,3 +35,14 @@ def as_new_rows(rows: Rows, X: Any) -> Any:
     require_finite(new, "X")
     row, column = np.nonzero(new)
     return SparseRows.of_entries(row, column, new[row, column], new.shape)
+
+
+def check_new_rows(rows: Rows, new: Any) -> Any:
+    """Check the new rows' values by themselves, so that an error names one of them."""
+    if rows.stored and isinstance(new, np.ndarray):
+        require_finite(new, "X")
+        # A distance that is negative only by rounding becomes 0. Any other is refused when read.
+        return np.where(new < -NOISE * min(new.max(), 2.0), new, np.maximum(new, 0.0))
+    if not (rows.stored or callable(rows.metric)):
+        prepare(new, rows.metric_of_parts)
+    return new

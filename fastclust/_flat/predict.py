@@ -11,12 +11,11 @@ import numpy as np
 from .._agglomerate import plan
 from .._agglomerate.merges import name_items
 from .._agglomerate.rules import MEAN, NEAREST, WARD, Rule, update
-from .._distance.checks import NOISE
 from .._distance.metrics import prepare
 from .._distance.scale import fit_range, just_above, restore
 from .._neighbors.centres import Centres, Unit
 from .._neighbors.search import Search
-from .._runtime.arrays import Floats, Ints, read_only, require_finite
+from .._runtime.arrays import Floats, Ints, read_only
 from .._runtime.errors import DataError, Fallback, Row
 from .._runtime.jit import kernel
 from .._runtime.job import SLICE, Job, Span, spans
@@ -25,6 +24,7 @@ from .._runtime.simd import LANES, load, maximum, store
 from .._runtime.sparse import SparseRows
 from .._runtime.unionfind import find
 from .centres import means_of
+from .new_rows import check_new_rows
 from .rows import Rows, batches, in_space, map_parts
 
 _BATCH = 512  # fitted rows that are converted together
@@ -36,29 +36,16 @@ def nearest_clusters(
 ) -> Ints:
     """`merges` are those that made the clusters. Beyond the height `within`, the answer is -1."""
     method, within, found = rows.method, max(within, rows.rounding), None
-    new = _checked(rows, new)
+    new = check_new_rows(rows, new)
     if labels.max() < 0:
         return np.full(len(new), -1)
     by_centres = method.by_size and plan.has_centres(rows.geometry, method)
-    if (
-        rows.geometry
-        and rows.n >= plan.MATRIX_BELOW
-        and (by_centres or method.definition == NEAREST)
-    ):
+    searchable = by_centres or method.definition == NEAREST
+    if searchable and rows.geometry and rows.n >= plan.MATRIX_BELOW:
         with contextlib.suppress(Fallback):
             found = _by_search(rows, labels, in_space(rows.source_of(new)), within, job)
     cluster, height = found or _by_recurrence(rows, labels, merges, new, job)
     return np.where(height <= within, cluster, -1)
-
-
-def _checked(rows: Rows, new: Any) -> Floats:
-    """Check the new rows by themselves, so that an error names one of them."""
-    if rows.stored and isinstance(new, np.ndarray):
-        require_finite(new, "X")
-        return np.where(new < -NOISE * min(new.max(), 2.0), new, np.maximum(new, 0.0))
-    if not (rows.stored or callable(rows.metric)):
-        prepare(new, rows.metric_of_parts)
-    return new
 
 
 def _by_search(
@@ -193,9 +180,12 @@ def _distances_to(rows: Rows, items: Ints, new: Any) -> tuple[Callable[[Span], F
     else:
         both = np.concatenate((rows.array[items], new), dtype=np.float64)
     if callable(rows.metric):
-        return lambda span: np.array(
-            [[rows.metric(row, other) for other in both[:n]] for row in both[n:][slice(*span)]]
-        ), 0
+
+        def call_metric(span: Span) -> Floats:
+            some = both[n:][slice(*span)]
+            return np.array([[rows.metric(row, other) for other in both[:n]] for row in some])
+
+        return call_metric, 0
     points = prepare(
         both if isinstance(both, SparseRows) else read_only(both), rows.metric_of_parts, power
     )

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._agglomerate.build import ordered_merges
 from .._agglomerate.merges import name_items
-from .._agglomerate.plan import Ties, splits_first, takes_any_ties
+from .._agglomerate.plan import RUNNING, Ties, splits_first, takes_any_ties
 from .._agglomerate.rules import FARTHEST, NEAREST
 from .._agglomerate.stop import Stop
 from .._neighbors.cells import evenly
@@ -34,14 +34,13 @@ def merges_below(rows: Rows, stop: Stop, ties: Ties, job: Job) -> Floats:
     if takes_any_ties(rows.n, ties):
         stop = stop._replace(height=max(stop.height, rows.rounding))
     if not rows.stored and splits_first(rows.array.shape, rows.geometry, rows.method, ties, stop):
-        _log.debug("Running the %s engine: %s.", "split", "merges stay within sets of near rows")
+        _log.debug(RUNNING, "split", "merges stay within sets of near rows")
         try:
             return _by_components(rows, stop, job)
         except Fallback as reason:
             _log.debug("The %s engine gave up: %s.", "split", str(reason))
-    return ordered_merges(rows.whole(job), rows.method, ties, job, stop=stop, weights=rows.weights)[
-        0
-    ]
+    whole = rows.whole(job)
+    return ordered_merges(whole, rows.method, ties, job, stop=stop, weights=rows.weights)[0]
 
 
 def _by_components(rows: Rows, stop: Stop, job: Job) -> Floats:

@@ -81,6 +81,11 @@ def standardize[FrameT: Frame](X: FrameT | ArrayLike) -> FrameT | FloatArray:
     return standardize_for(None, X)
 
 
+def needs_centring(metric: Any) -> bool:
+    """Whether standardised columns must have mean 0: with no metric, or one of angles."""
+    return metric is None or as_metric(metric).values is Values.DIRECTIONS
+
+
 def standardize_for(metric: Any, X: Any) -> Any:
     """Standardise the columns, so that distances under a metric, if one is given, stay accurate.
 
@@ -89,8 +94,7 @@ def standardize_for(metric: Any, X: Any) -> Any:
     """
     table, columns = as_table(X, min_rows=2), column_names_of(X)
     means = column_means(table)
-    centred = metric is None or as_metric(metric).values is Values.DIRECTIONS
-    scaled = table - (means if centred else harmless_origin(table, means))
+    scaled = table - (means if needs_centring(metric) else harmless_origin(table, means))
     scaled /= column_deviations(table, means, columns)
     if columns is not None and hasattr(X, "index"):
         return type(X)(scaled, index=X.index, columns=X.columns)

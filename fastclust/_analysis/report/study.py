@@ -22,7 +22,7 @@ from .. import sampled
 from ..cautions import cluster_sizes
 from ..choose_k import ChosenK, choose_k
 from ..silhouette import Silhouette, silhouette
-from ..structure import Structure, judge_structure, sample_rows
+from ..structure import Structure, judge_structure
 from ..studies import (
     LINKAGES,
     LinkageComparison,
@@ -113,7 +113,7 @@ class Study:
         self.values = self._standardised() if scale and self.p else frame
         self.distinct = self._count_distinct(frame)
         self.identical = self.distinct == 1
-        self.trial_rows = sample_rows(self.n, self.TRIAL_ROWS)
+        self.trial_rows = sampled.sample_rows(self.n, self.TRIAL_ROWS)
         self.reasons: dict[str, Reason | ValueError] = {}
 
     def _numbers(self) -> Any:
