@@ -203,11 +203,12 @@ def _seed(rows: Floats, k: int, rng: np.random.Generator, job: Job, kept: Any = 
         elif cluster == 0:
             seeds = rows[rng.integers(n, size=1)]
         else:
-            reach = closest.cumsum()
-            if reach[-1] == 0:
+            cumulative = closest.cumsum()
+            if cumulative[-1] == 0:
                 raise ValueError(f"k is {k}, but X has only {cluster} distinct rows.")
             draws = 1 if len(kept) else min(2 + int(math.log(k)), LANES)
-            seeds = rows[reach.searchsorted(rng.random(draws) * reach[-1], side="right")]
+            targets = rng.random(draws) * cumulative[-1]
+            seeds = rows[cumulative.searchsorted(targets, side="right")]
         trials[:LANES] = 0.0
         panels = pack(seeds)
         for span in spans(n, SLICE // d // 4 * 4 + 4):

@@ -133,6 +133,7 @@ def _null_model(recipe: _Recipe, array: Floats, reference: str | None) -> _Null:
 
 
 def _by_rule(rule: str, gaps: Floats, errors: Floats, partitions: Ints) -> int:
+    """The index of the k that a `GapRule` picks."""
     if rule == "max":
         return int(gaps.argmax())
     enough = np.append(gaps[:-1] >= gaps[1:] - errors[1:], True)
@@ -268,10 +269,8 @@ def choose_k(
     _require_one_of("rule", rule, get_args(GapRule))
     _require_one_of("reference", reference, ("pca", "box", None))
     _require_one_of("power", power, (2, 1))
-    (array, metric), job = (
-        as_input(X, metric, metric_params, missing, absent),
-        Job(workers, progress, client),
-    )
+    array, metric = as_input(X, metric, metric_params, missing, absent)
+    job = Job(workers, progress, client)
     _require_fitting_metric(criterion, method, array, metric)
     if (n := count_items(array)) < 3:
         raise ValueError(f"Choosing k needs at least 3 rows, but X has {n}.")
@@ -284,10 +283,8 @@ def choose_k(
             raise ValueError('Z cannot be used with method="kmeans", which builds no tree.')
         k_max = min(k_max, count_distinct(array))
     recipe, rng = _Recipe(method, metric, k_max, power), np.random.default_rng(rng)
-    ks, partitions = (
-        np.arange(1, k_max + 1),
-        recipe.partitions(array, rng, Job(workers, progress), Z),
-    )
+    ks = np.arange(1, k_max + 1)
+    partitions = recipe.partitions(array, rng, Job(workers, progress), Z)
     gap = {}
     if criterion == "elbow":
         sums, exponent = within(array, metric, partitions, 2, job)
@@ -300,10 +297,8 @@ def choose_k(
     else:
         null, streams = _null_model(recipe, array, reference), independent_streams(rng, n_refs)
         samples = np.array(job.fan_out("reference samples", _replicate, null, streams))
-        log_w, expected = (
-            log_dispersion(array, metric, partitions, power, job),
-            samples.mean(axis=0),
-        )
+        log_w = log_dispersion(array, metric, partitions, power, job)
+        expected = samples.mean(axis=0)
         scores, errors = expected - log_w, samples.std(axis=0, ddof=1) * math.sqrt(1 + 1 / n_refs)
         best = _by_rule(rule, scores, errors, partitions)
         gap = {"errors": errors, "log_w": log_w, "expected_log_w": expected}

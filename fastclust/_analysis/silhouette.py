@@ -161,10 +161,8 @@ def silhouette(
     >>> silhouette([[0], [1], [5]], ["a", "a", "b"]).widths.tolist()
     [0.8, 0.75, 0.0]
     """
-    (array, metric), job = (
-        as_input(y, metric, metric_params, missing, absent),
-        Job(workers, progress, client),
-    )
+    array, metric = as_input(y, metric, metric_params, missing, absent)
+    job = Job(workers, progress, client)
     labels = for_rows(row_names_of(y), labels)
     codes, first = recode(labels)
     if len(codes) != (n := count_items(array)):

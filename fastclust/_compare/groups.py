@@ -81,7 +81,8 @@ def compare_groups(labels: ArrayLike, groups: ArrayLike) -> GroupComparison:
     >>> found.table.tolist(), found.misplaced.tolist()
     ([[2, 1], [0, 2]], [2])
     """
-    for_rows(index_of(groups), labels)  # either one's row numbers may be ambiguous
+    # This first call only checks: it refuses `labels` if their row numbers could mean two orders.
+    for_rows(index_of(groups), labels)
     groups = for_rows(index_of(labels), groups, "groups")
     (clusters, down), (known, across) = _levels(labels, "labels"), _levels(groups, "groups")
     indices = adjusted_rand(down, across), fowlkes_mallows(down, across)

@@ -3,20 +3,13 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._distance.scale import exponent_for
-from .._runtime.arrays import (
-    FloatArray,
-    Floats,
-    as_count,
-    as_floats,
-    as_table,
-    require_table,
-)
+from .._runtime.arrays import FloatArray, Floats, as_count, as_floats, as_table, require_table
 from .._runtime.labels import with_columns
 from .._runtime.memory import require_memory
 from .._runtime.results import Names, PandasFrame, Result, Table, names_of
@@ -110,7 +103,9 @@ class PCA(Result):
         >>> result.transform([[5, 7]]).round(6).tolist()
         [[3.0, 2.0]]
         """
-        table = _with_width(with_columns(X, self.column_names), "X", len(self.center))
+        table, width = as_table(with_columns(X, self.column_names)), len(self.center)
+        if table.shape[1] != width:
+            raise ValueError(f"X has {table.shape[1]} columns, but the PCA has {width} variables.")
         return _project(table, self.center, self.scale, self.loadings)
 
     def inverse_transform(self, S: ArrayLike) -> FloatArray:
@@ -224,19 +219,10 @@ class PCA(Result):
             return super().to_frame()
         if part not in ("scores", "loadings"):
             raise ValueError(f'part must be "summary", "scores" or "loadings", not {part!r}.')
-        values, names = (
-            getattr(self, part),
-            self.row_names if part == "scores" else self.column_names,
-        )
+        values = getattr(self, part)
+        names = self.row_names if part == "scores" else self.column_names
         columns = dict(zip(self._components(), values.T))
         return Table(part, "", names or range(len(values)), columns).to_frame()
-
-
-def _with_width(X: Any, name: str, width: int) -> Floats:
-    table = as_table(X, name)
-    if table.shape[1] != width:
-        raise ValueError(f"{name} has {table.shape[1]} columns, but the PCA has {width} variables.")
-    return table
 
 
 def _centred_blocks(table: Floats, center: Floats, scale: Floats | None) -> Iterator[Floats]:

@@ -135,38 +135,49 @@ def require_room_to_order(n: int, metric: Any) -> None:
     require_memory((8 if metric == "precomputed" else 12) * n * n, f"Ordering {n:,} leaves", n)
 
 
+def _fill_costs(tree: Tree, layout: Layout, cost: Floats, job: Job) -> None:
+    """Turn the square of distances into that of costs, from the leaves up."""
+    n, pairs, flat = tree.n, pair_counts(tree), cost.reshape(-1)
+    scratch = np.zeros(2 * _ROWS * cost.shape[1])
+    # A child's two halves bound the terms of its product.
+    terms = np.concatenate((np.ones(n), 2 * pairs / tree.size[n:]))
+    work = pairs * (terms[tree.left] + terms[tree.right] + 32) / 4
+
+    def solve_on_threads(nodes: Span) -> None:
+        """Split one heavy node by the leaves of its left child."""
+        child = tree.left[nodes[0]]
+        first, size = int(layout.first[child]), int(tree.size[child])
+        step = _ROWS * max(int(size * SLICE / work[nodes[0]]) // _ROWS, 1)
+        job.map(
+            "ordering leaves",
+            lambda part: _solve(tree, layout, flat, nodes, part, False, np.zeros_like(scratch)),
+            spans(first + size, step, first),
+        )
+
+    for nodes in _runs(work):
+        part = 0, n
+        if work[nodes[0]] > SLICE:
+            solve_on_threads(nodes)
+            part = 0, 0  # only the mirroring is left
+        _solve(tree, layout, flat, nodes, part, True, scratch)
+
+
 def order_leaves(Z: Any, array: Floats, metric: Any, job: Job) -> Floats:
+    """`optimal_leaf_ordering`, for what `as_input` returned."""
     tree = as_tree(Z)
     n, layout = tree.n, lay_out(tree)
     require_room_to_order(n, metric)
     source = matching_source(tree, array, metric, job).stored(job)
+    # Rows are padded, since `_min_plus` writes whole vectors. An odd number of vectors keeps the
+    # cells of a column from competing for the same few lines of cache.
     width = (n + 2 * LANES) // LANES * LANES | LANES
     cost = source.square(job, layout.order, width)
-    flat, scratch = cost.reshape(-1), np.zeros(2 * _ROWS * width)
-    pairs = pair_counts(tree)
-    # A child's two halves bound the terms of its product.
-    terms = np.concatenate((np.ones(n), 2 * pairs / tree.size[n:]))
-    work = pairs * (terms[tree.left] + terms[tree.right] + 32) / 4
-    for nodes in _runs(work):
-        part = 0, n
-        if work[nodes[0]] > SLICE:
-            child = tree.left[nodes[0]]
-            first, size = int(layout.first[child]), int(tree.size[child])
-            step = _ROWS * max(int(size * SLICE / work[nodes[0]]) // _ROWS, 1)
-            job.map(
-                "ordering leaves",
-                lambda rows, nodes=nodes: _solve(  # type: ignore[misc]
-                    tree, layout, flat, nodes, rows, False, np.zeros_like(scratch)
-                ),
-                spans(first + size, step, first),
-            )
-            part = 0, 0
-        _solve(tree, layout, flat, nodes, part, True, scratch)
+    _fill_costs(tree, layout, cost, job)
     middle = layout.first[tree.right[-1]]
     ends, flipped = np.empty((2 * n - 1, 2), np.int64), np.empty(n - 1, np.bool_)
     start = cost[:middle, middle:n].min(axis=1).argmin()
     ends[-1] = start, middle + cost[start, middle:n].argmin()
-    for nodes in reversed(_runs(pairs)):
+    for nodes in reversed(_runs(pair_counts(tree))):
         _trace(tree, layout, source.view, cost, ends, nodes, flipped)
     return to_matrix(flip(tree, flipped))
 

@@ -105,9 +105,7 @@ def filled_distances(n: int, pairs: ArrayLike, distances: ArrayLike, absent: flo
     >>> filled_distances(3, [[2, 0]], [0.5], absent=1).tolist()
     [1.0, 0.5, 1.0]
     """
-    square, (first, second) = (
-        np.full((n, n), float(absent)),
-        np.reshape(pairs, (-1, 2)).astype(int).T,
-    )
+    square = np.full((n, n), float(absent))
+    first, second = np.reshape(pairs, (-1, 2)).astype(int).T
     square[first, second] = square[second, first] = distances
     return square[np.triu_indices(n, 1)]

@@ -18,7 +18,7 @@ from ..._runtime.unionfind import find
 from ..._tree.tree import Tree, lay_out
 from .sums import Sums, replicate_distances
 
-_BY_COLUMN = "w", "V", "ranges", "asymmetric"
+_BY_COLUMN = "w", "V", "ranges", "asymmetric"  # a metric's arguments that are drawn with a column
 
 
 class Clades(NamedTuple):
@@ -30,7 +30,10 @@ class Clades(NamedTuple):
 
 
 def clades_of(tree: Tree) -> Clades:
-    """No two left children end at one position, and no two right children start at one."""
+    """File each left child under its last position, and every other cluster under its first.
+
+    No two left children end at one position, and no two right children start at one.
+    """
     n, first = tree.n, lay_out(tree).first
     clades = Clades(first[:n].copy(), *np.zeros((2, 2, n), np.int64))
     for end, nodes in enumerate((np.append(tree.right, 2 * n - 2), tree.left)):

@@ -22,7 +22,7 @@ from ..._tree.tree import as_tree, lay_out
 from .replicates import Batch, Study, clades_of, count_batch
 from .sums import as_sums
 
-_MOST_LOST = 0.1
+_MOST_LOST = 0.1  # the share of replicates that may have an undefined distance
 _NO_COLUMNS = "precomputed", "haversine", "mahalanobis"
 
 
@@ -183,10 +183,11 @@ def bootstrap(
     counts, replicates = np.zeros((n - 1, len(sizes)), np.int64), np.zeros(len(sizes), np.int64)
     cost = n_boot * n * n * (int(sizes.sum()) + 1000)
     example = DataError("")
-    for at, found in enumerate(job.fan_out("replicates", count_batch, study, batches, cost)):
-        example = found[2] or example
-        counts[:, at // len(parts)] += found[0]
-        replicates[at // len(parts)] += found[1]
+    results = job.fan_out("replicates", count_batch, study, batches, cost)
+    for at, (recurred, defined, fault) in enumerate(results):
+        example = fault or example
+        counts[:, at // len(parts)] += recurred
+        replicates[at // len(parts)] += defined
     # What is left would be the draws that have certain columns, and not a fair sample.
     if (lost := 1 - replicates.sum() / (n_boot * len(sizes))) > _MOST_LOST:
         raise DataError(
