@@ -13,7 +13,7 @@ from .._tree.cuts import cutree
 from .cautions import about_the_cut, no_groups
 from .messages import count, listing, say
 from .results import about_groups, about_the_unassigned
-from .tables.load import Data
+from .tables.data import Data
 
 
 def _choose_k(values: Floats, Z: Floats, metric: str) -> ChosenK:
@@ -67,7 +67,7 @@ def describe(
         structure = judge_structure(table, labels, method, canonical(metric), kept)
         if caution := no_groups(structure, len(labels)):
             say(caution)
-    say(*about_the_cut(labels, lambda row: data.names[row].as_py(), chosen))
+    say(*about_the_cut(labels, data.name_of, chosen))
     found_unaided = chosen or request.dynamic
     if metric == "precomputed" and found_unaided:
         say("Distances cannot be compared with noise, so whether these are groups is untested.")
@@ -77,7 +77,7 @@ def describe(
 
 def compare_with_groups(data: Data, labels: Ints) -> None:
     match = match_groups(labels, data.groups)
-    say(about_groups(match, len(labels), lambda row: data.names[row].as_py()))
+    say(about_groups(match, len(labels), data.name_of))
     if match is not None:
         known = match.comparison
         for cluster, counts in zip(known.clusters[:20], known.table):

@@ -35,7 +35,7 @@ from .prepare import (
     show_progress,
 )
 from .results import about_support, check_request, draw_tree, encode_labels, encode_newick
-from .tables.load import Data
+from .tables.data import Data
 from .tables.reading import Reading
 lazy from ..plot._saving import to_bytes
 

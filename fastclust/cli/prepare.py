@@ -19,7 +19,9 @@ from .._pca.components import pca
 from .._runtime.errors import DataError
 from .messages import count, listing, say
 from .tables.columns import resolve
-from .tables.load import Data, load_distances, load_table
+from .tables.data import Data
+from .tables.distances import load_distances
+from .tables.load import load_table
 from .tables.reading import Reading
 
 

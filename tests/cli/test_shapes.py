@@ -13,7 +13,8 @@ import pytest
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from fastclust.cli.tables.load import load_distances, load_table
+from fastclust.cli.tables.distances import load_distances
+from fastclust.cli.tables.load import load_table
 from fastclust.cli.tables.reading import Reading
 
 INPUTS = Path(__file__).parent / "inputs"

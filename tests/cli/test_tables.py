@@ -8,7 +8,8 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from fastclust.cli.tables.load import load_distances, load_table
+from fastclust.cli.tables.distances import load_distances
+from fastclust.cli.tables.load import load_table
 from fastclust.cli.tables.reading import Reading
 
 CLEAN = "name,size,mass\nÁgua,1.5,1200.25\nNA,2.5,2300.5\nCôte,3.25,900\n007,7.5,15000\n"

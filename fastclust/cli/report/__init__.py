@@ -12,7 +12,7 @@ from ..._analysis.report.study import STEPS
 from ..._runtime.extras import require
 from ..._runtime.job import Job
 from ..messages import Omission
-from ..tables.sheet import Gaps
+from ..tables.data import Gaps
 from . import methods, sentences, wording
 from .downloads import downloads
 from .figures import plan_figures, to_image

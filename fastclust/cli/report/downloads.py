@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ..._analysis.report.study import Study
 from ..outputs import encode_table
 from ..results import encode_labels, encode_newick
-from ..tables.sheet import Gaps
+from ..tables.data import Gaps
 
 
 class Download(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ... import __version__
 from ..._analysis.report.study import Study
-from ..tables.load import Data
+from ..tables.data import Data
 from ..tables.reading import Reading
 from ..tables.transforms import RESULTS
 from .wording import counted, distance, proper

@@ -1,4 +1,4 @@
-"""Deciding which column names the rows, and which are variables."""
+"""The names of columns and rows, and the signs that a column only tells rows apart."""
 
 import difflib
 import re
@@ -61,6 +61,13 @@ def resolve(wanted: tuple[str, ...], names: list[str], option: str) -> list[str]
     return list(dict.fromkeys(found))
 
 
+def one_column(name: str, names: list[str], option: str) -> str:
+    chosen = resolve((name,), names, option)
+    if len(chosen) > 1:
+        raise ValueError(f"{option} takes one column, not {listing(chosen)}.")
+    return chosen[0]
+
+
 def _counts_rows(values: Any, first: bool) -> bool:
     if first and values.min() in (0, 1):  # a table sorted on another column keeps its numbers
         values = np.sort(values)
@@ -97,6 +104,11 @@ def can_name_rows(column: Column, share: float = 2 / 3) -> bool:
     """Whether most cells differ, which those of a category do not."""
     cells = column.cells[:10_000].cast(pa.string())
     return len(pc.unique(cells.filter(pc.not_equal(cells, "")))) > share * len(cells)
+
+
+def heading(label: Column | None) -> str:
+    """What outputs call the column of the rows' names."""
+    return label.name if label is not None and label.named else "row"
 
 
 def row_names(label: Column | None, rows: Ints, notes: list[str]) -> Any:

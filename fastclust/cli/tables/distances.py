@@ -4,12 +4,13 @@ import pyarrow as pa
 
 from ..messages import count
 from . import suspects
-from .columns import row_names
+from .columns import heading, row_names
+from .data import Data
 from .matrix import as_matrix, option_for, to_distances
-from .numbers import Column
+from .numbers import Column, is_empty
 from .pairs import Pairs, find_pairs, pairs_matrix, value_column
 from .reading import Reading
-from .sheet import Data, Sheet, heading, is_empty, read_sheet
+from .sheet import Sheet, read_sheet
 
 
 def _square_part(sheet: Sheet) -> tuple[Column | None, list[Column]] | None:
@@ -55,8 +56,9 @@ def _from_pairs(sheet: Sheet, pairs: Pairs, option: str, notes: list[str]) -> Da
     if sheet.chosen:
         others = [c for c in others if c.name in sheet.chosen]
     else:
-        has_header = any(sheet.grid.names or [])
-        others = [c for c in others if not (c.is_text or is_empty(c) or c.named < has_header)]
+        others = [c for c in others if not (c.is_text or is_empty(c))]
+        if sheet.grid.has_header:  # a column of numbers with no heading only counts the rows
+            others = [c for c in others if c.named]
     column = value_column(others, option, bool(sheet.chosen))
     notes.append(f"The pairs are named by {a} and {b}, and measured by {column.name}.")
     return Data(pairs_matrix(pairs, column, sheet.grid.rows), pairs.items, "name", [], notes)

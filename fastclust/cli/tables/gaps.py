@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from ..messages import Omission, count, listing
+from .data import Data, Gaps
 from .mixed import NUMBER
-from .sheet import Data, Gaps
 
 
 def places(data: Data, cells: Any) -> str:

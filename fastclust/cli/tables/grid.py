@@ -25,6 +25,10 @@ class Grid:
     levels: dict[str, list[str]] = field(default_factory=dict)  # of the ordered ones, by name
     vectors: tuple[str, ...] = ()  # the columns that were spread over several, as name[0], ...
 
+    @property
+    def has_header(self) -> bool:
+        return any(self.names or [])
+
     def take(self, keep: Any) -> Grid:
         if keep.all():
             return self

@@ -13,11 +13,12 @@ from .numbers import Column, is_readable
 from .reading import Reading
 
 
-def as_groups(column: Column, how: Reading) -> Any:
+def as_groups(column: Column, how: Reading, notes: list[str]) -> Any:
     """Each cell's text, or None where it is missing."""
     coded, coding = as_category(column, how, None)
     if np.isnan(coded.values).all():
         raise ValueError(f"--groups: {column.name} is empty.")
+    notes.append(f"The known groups are in {column.name}, which is not clustered.")
     return np.array([*coding.levels, None], object)[np.nan_to_num(coded.values, nan=-1).astype(int)]
 
 

@@ -17,7 +17,7 @@ MARKERS = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None",
 
 _READABLE = (pa.types.is_string, pa.types.is_integer, pa.types.is_floating)
 _MINUS = "\u2212"
-_GAPS = " \u00a0\u202f'\u2019"  # between thousands, whatever the decimal mark
+_SPACERS = " \u00a0\u202f'\u2019"  # between thousands, whatever the decimal mark
 _UNITS = "$€£%"
 _OTHER = {".": ",", ",": "."}
 _NEAR_ZERO = r"^-?~0([.,]0+)?$"  # how statistical yearbooks write what rounds to zero
@@ -28,9 +28,9 @@ def _pattern(mark: str, between: str) -> str:
     return rf"^[-+{_MINUS}]?({whole}([{mark}][0-9]*)?|[{mark}][0-9]+)([eE][-+]?[0-9]+)?$"
 
 
-_STYLES = {mark: _pattern(mark, other + _GAPS) for mark, other in _OTHER.items()}
+_STYLES = {mark: _pattern(mark, other + _SPACERS) for mark, other in _OTHER.items()}
 _BARE = "|".join(pattern[1:-1] for pattern in _STYLES.values())
-NUMBERLIKE = rf"^-?[{_UNITS}]? ?({_BARE})[{_GAPS}]?[{_UNITS}]?$"
+NUMBERLIKE = rf"^-?[{_UNITS}]? ?({_BARE})[{_SPACERS}]?[{_UNITS}]?$"
 is_number = re.compile(NUMBERLIKE).match
 
 # What a spreadsheet shows for a failed formula, in any language, or for a column too narrow.
@@ -48,6 +48,10 @@ class Column(NamedTuple):
 
     def cell(self, row: Any) -> str:
         return excerpt(str(self.cells[int(row)].as_py()))
+
+
+def is_empty(column: Column) -> bool:
+    return not column.unread.any() and bool(np.isnan(column.values).all())
 
 
 def is_whole(values: Floats) -> bool:
@@ -73,7 +77,7 @@ def decimal_mark(grid: Grid, how: Reading, columns: dict[str, Any]) -> str | Non
     for rows in (slice(200), slice(None)):
         votes = dict.fromkeys(_STYLES, 0)
         for name, cells in columns.items():
-            marked = pc.utf8_trim(cells[rows], _UNITS + _GAPS)
+            marked = pc.utf8_trim(cells[rows], _UNITS + _SPACERS)
             marked = marked.filter(pc.match_substring_regex(marked, "[.,]"))
             point, comma = (_matches(marked, pattern) for pattern in _STYLES.values())
             if grid.sep == ",":  # such files do not write 1.234 for a thousand
@@ -109,9 +113,9 @@ def to_floats(cells: Any, mark: str | None) -> Floats:
             cells[:20].cast(pa.float64())  # a long column of words is slow to fail
             return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
     cells = pc.replace_substring_regex(_without_unit(cells), _NEAR_ZERO, "0")
-    pattern = _STYLES[mark] if mark else _pattern(".", _GAPS)
+    pattern = _STYLES[mark] if mark else _pattern(".", _SPACERS)
     cells = pc.if_else(pc.match_substring_regex(cells, pattern), cells, None)
-    cells = pc.replace_substring_regex(cells, f"[{_OTHER[mark or '.']}{_GAPS}]", "")
+    cells = pc.replace_substring_regex(cells, f"[{_OTHER[mark or '.']}{_SPACERS}]", "")
     cells = pc.replace_substring(pc.replace_substring(cells, ",", "."), _MINUS, "-")
     return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
 

@@ -62,12 +62,12 @@ def _agrees(pairs: Pairs, measures: list[Column]) -> bool:
     """Whether some column has like values in rows that name the same two items."""
     codes = pairs.unordered()
     order = codes.argsort()
-    again = np.flatnonzero((np.diff(codes[order]) == 0) & (codes[order[1:]] >= 0))
-    if len(again) < 3:  # one or two may be mistakes
+    repeats = np.flatnonzero((np.diff(codes[order]) == 0) & (codes[order[1:]] >= 0))
+    if len(repeats) < 3:  # one or two may be mistakes
         return True
     # Unrelated values differ by about one standard deviation, and seldom by less than a third.
     ordered = (np.nan_to_num(c.values[order], posinf=0, neginf=0) for c in measures)
-    return any(np.abs(np.diff(values)[again]).mean() < values.std() / 3 for values in ordered)
+    return any(np.abs(np.diff(values)[repeats]).mean() < values.std() / 3 for values in ordered)
 
 
 def _could_be_list(pairs: Pairs, measures: list[Column], by_name: bool) -> bool:

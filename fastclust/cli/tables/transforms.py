@@ -4,9 +4,9 @@ import numpy as np
 
 from ..._runtime.arrays import Floats
 from ..messages import listing
+from .data import Data
 from .gaps import places
 from .mixed import NUMBER
-from .sheet import Data
 
 # What each option replaces the values by, as it reads in a sentence.
 RESULTS = {
@@ -20,7 +20,7 @@ _OF_EACH_VALUE = {"log10": np.log10, "log1p": np.log1p, "sqrt": np.sqrt}
 
 
 def _shares(data: Data, name: str) -> Floats:
-    if data.codings and set(data.codings) != {NUMBER}:
+    if data.has_categories:
         raise ValueError(f"--{name} adds up each row, which it cannot do with categories.")
     if (holes := np.isnan(data.values)).any():
         raise ValueError(
