@@ -59,8 +59,8 @@ def describe(
         totals = np.bincount(labels, data.weights)[1:]
         say(f"Their weights add up to {listing([f'{total:g}' for total in totals], 20)}.")
     # Noise is drawn as a full table of measurements, in which every row counts the same.
-    plain = isinstance(metric, str) and as_metric(metric).in_one_space and data.weights is None
-    if plain and metric != "precomputed":
+    testable = isinstance(metric, str) and as_metric(metric).in_one_space and data.weights is None
+    if testable and metric != "precomputed":
         table, kept = (
             (data.values, None) if before_pca is None else (before_pca, len(data.variables))
         )
@@ -71,7 +71,7 @@ def describe(
     found_unaided = chosen or request.dynamic
     if metric == "precomputed" and found_unaided:
         say("Distances cannot be compared with noise, so whether these are groups is untested.")
-    elif not plain and found_unaided:
+    elif not testable and found_unaided:
         say("Such a table cannot be compared with noise, so whether these are groups is untested.")
 
 

@@ -20,21 +20,24 @@ from .._analysis.report.clusters import (
 )
 from .._runtime.arrays import Floats, Ints
 from . import choice
-from .messages import count, listing, say
+from .checks import (
+    check_pairing,
+    check_request,
+    pairwise_option,
+    refuse_together,
+    require_full_table,
+    require_weighable,
+)
+from .messages import count, listing, say, show_progress
 from .outputs import STDOUT, check_targets, encode_table, write
 from .prepare import (
-    check_pairing,
     metric_for,
     naming_rows,
     on_components,
-    pairwise_option,
     read_distances,
     read_variables,
-    refuse_together,
-    require_full_table,
-    show_progress,
 )
-from .results import about_support, check_request, draw_tree, encode_labels, encode_newick
+from .results import about_support, draw_tree, encode_labels, encode_newick
 from .tables.data import Data
 from .tables.reading import Reading
 lazy from ..plot._saving import to_bytes
@@ -67,10 +70,8 @@ def run(
         raise ValueError("Give either -k or --height, not both.")
     if height is not None and np.isnan(height):
         raise ValueError("--height must be a number.")
-    request, pairwise = (
-        Request(dynamic, min_size, bootstrap),
-        pairwise_option(distances, similarities),
-    )
+    request = Request(dynamic, min_size, bootstrap)
+    pairwise = pairwise_option(distances, similarities)
     check_request(request, method, k, pairwise)
     if dynamic:
         refuse_together("--dynamic", {"--height": height is not None, "--weight": weight})
@@ -78,7 +79,7 @@ def run(
         others = {"--method diana": method == "diana", "--pca": pca, "--weight": weight}
         refuse_together("--bootstrap", others)
     if weight is not None:
-        _require_weighable(k is None and height is None, method, pca, bool(pairwise))
+        require_weighable(k is None and height is None, method, pca, bool(pairwise))
     if pca:
         require_full_table(how, metric, "--pca")
     if dendrogram and dendrogram.suffix.lower() not in _PICTURES:
@@ -98,6 +99,7 @@ def run(
     before_pca = data.values if pca else None
     if pca:
         data = on_components(data, metric, components)
+    # `plain` holds the labels of a cut at one level, before small clusters are taken out.
     au, chosen, plain = None, None, None
     with naming_rows(data):
         needs_tree = newick or linkage or dendrogram or bootstrap
@@ -108,7 +110,8 @@ def run(
             if not dynamic:
                 plain, k, chosen = choice.cut(data, Z, metric, k, height)
         if plain is None:
-            labels = cut_by_shape(Z, data.values, metric, least := request.least(len(data.values)))
+            least = request.least(len(data.values))
+            labels = cut_by_shape(Z, data.values, metric, least)
             say(f"The dynamic cut looks for clusters of at least {count(least, 'row')}.")
         else:
             labels = without_small(plain, min_size, data.weights)
@@ -134,13 +137,6 @@ def run(
         files[dendrogram] = to_bytes(draw, dendrogram.suffix[1:].lower())
     for path, content in files.items():
         write(path, content)
-
-
-def _require_weighable(chooses_k: bool, method: str, pca: bool, distances: bool) -> None:
-    others = {"--method diana": method == "diana", "--pca": pca, "a file of distances": distances}
-    refuse_together("--weight", others)
-    if chooses_k:
-        raise ValueError("With --weight, give -k or --height, since silhouettes take no weights.")
 
 
 def _stop_at(height: float, data: Data, method: MethodName, metric: str) -> Ints:

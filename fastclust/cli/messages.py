@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -23,6 +24,10 @@ def printable(text: object) -> str:
 def say(*sentences: str) -> None:
     for sentence in sentences:
         click.echo(printable(sentence), err=True)
+
+
+def show_progress() -> bool:
+    return sys.stderr.isatty()
 
 
 def count(number: int, noun: str) -> str:

@@ -1,7 +1,6 @@
 """What the commands share between reading a table and analysing it."""
 
 import contextlib
-import sys
 import warnings
 from collections.abc import Iterator
 from typing import Any
@@ -12,32 +11,18 @@ from .._agglomerate.rules import METHODS
 from .._agglomerate.weights import as_weights
 from .._analysis.varying import standardize_present
 from .._distance.lookalikes import ClusterWarning
-from .._distance.metrics import Configured, Values, as_metric, canonical
+from .._distance.metrics import Configured, Missing, Values, as_metric, canonical
 from .._distance.metrics.places import longitude_first
 from .._distance.observations import configure, for_mixed
 from .._pca.components import pca
 from .._runtime.errors import DataError
-from .messages import count, listing, say
+from .checks import refuse_together
+from .messages import count, say
 from .tables.columns import resolve
 from .tables.data import Data
 from .tables.distances import load_distances
 from .tables.load import load_table
 from .tables.reading import Reading
-
-
-def show_progress() -> bool:
-    return sys.stderr.isatty()
-
-
-def check_pairing(method: str, metric: str) -> None:
-    as_metric(metric)
-    if method != "diana" and method not in METHODS:
-        raise ValueError(f"--method {method} is unknown. Choose from {', '.join(METHODS)}.")
-    if method != "diana" and not METHODS[method].suits(metric):
-        raise ValueError(
-            f"--method {method} needs Euclidean distance. With --metric {metric}, try "
-            "--method average."
-        )
 
 
 def _not_amounts(metric: str, cause: str, remedy: str) -> ValueError:
@@ -98,16 +83,6 @@ def scaling_note(how: Reading, metric: str) -> str:
     return f"Columns are not standardised{reason}."
 
 
-def require_full_table(how: Reading, metric: str, use: str) -> None:
-    """For what rests on principal components."""
-    if how.missing == "pairwise":
-        raise ValueError(f"{use} needs a full table. Use --missing median or --missing drop.")
-    if not as_metric(metric).in_one_space:
-        raise ValueError(
-            f"{use} needs a table of measurements, so it does not go with --metric {metric}."
-        )
-
-
 def _latitude_first(data: Data, how: Reading) -> Data:
     """By the headings, or else in the order of --columns."""
     if len(names := data.variables) != 2:
@@ -134,23 +109,11 @@ def read_variables(how: Reading, metric: str = "euclidean", weight: str | None =
     """Read, and standardise unless that is unwanted."""
     data, scale = read_unscaled(how, metric, weight)
     if data.weights is not None:
-        with naming_rows(data):
+        with naming_rows(data):  # bad weights are refused before they can spoil the standardising
             as_weights(data.weights, None, len(data.values), METHODS["average"])
     if not scale:
         return data
     return data._replace(values=standardize_present(data.values, metric, data.weights))
-
-
-def pairwise_option(distances: bool, similarities: bool) -> str | None:
-    """The option, if any, which says that the file compares items with each other."""
-    if distances and similarities:
-        raise ValueError("Give either --distances or --similarities, not both.")
-    return "--distances" if distances else "--similarities" if similarities else None
-
-
-def refuse_together(option: str, others: dict[str, Any]) -> None:
-    if given := [name for name, used in others.items() if used]:
-        raise ValueError(f"{option} cannot be combined with {listing(given)}.")
 
 
 def read_distances(how: Reading, option: str, metric: str) -> Data:
@@ -173,17 +136,21 @@ def require_three_rows(data: Data) -> None:
         raise ValueError(f"This needs at least 3 rows, but the table has {len(data.values)}.")
 
 
+def missing_for(data: Data) -> Missing:
+    """Gaps that are still there after reading were left for the metric to skip."""
+    return "pairwise" if np.isnan(data.values).any() else "raise"
+
+
 def metric_for(data: Data, metric: str) -> Any:
     """The metric, with what the library must know of how the table was read."""
     if data.codings:
         return for_mixed(data.values, data.codings, Configured(canonical(metric), {}))
-    return configure(metric, None, None, "pairwise" if np.isnan(data.values).any() else "raise")
+    return configure(metric, None, None, missing_for(data))
 
 
 @contextlib.contextmanager
 def naming_rows(data: Data) -> Iterator[None]:
     """Put names for the library's positions, which count from 0, into its errors."""
-
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ClusterWarning)  # reading has settled that question

@@ -1,4 +1,4 @@
-"""What `cluster` and `report` both check, say and write about their clusters."""
+"""What `cluster` and `report` both say, write and draw about their clusters."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -8,24 +8,13 @@ import numpy as np
 
 import fastclust
 
-from .._analysis.report.clusters import SUPPORTED, Match, Request, cluster_support
+from .._analysis.report.clusters import SUPPORTED, Match, cluster_support
 from .._runtime.arrays import Floats, Ints
 from .messages import count, listing
 from .outputs import encode_table
-from .prepare import refuse_together
 lazy from .. import plot
 
 _FEW_COLUMNS = 10
-
-
-def check_request(request: Request, method: str, k: int | None, pairwise: str | None) -> None:
-    if request.dynamic:
-        # Their heights can fall from one merge to the next.
-        refuse_together(
-            "--dynamic", {"-k": k, f"--method {method}": method in ("centroid", "median")}
-        )
-    if request.bootstrap and pairwise:
-        raise ValueError(f"--bootstrap draws columns anew, so it needs a table, not {pairwise}.")
 
 
 def about_the_unassigned(labels: Ints, least: int) -> Iterator[str]:

@@ -3,26 +3,26 @@
 from pathlib import Path
 
 import click
-import numpy as np
 
 import fastclust
 
 from .._analysis.report.linkages import compare_under
 from .._analysis.studies import best_usable
-from .._distance.metrics import Missing
 from .._runtime.results import Table
-from .messages import count, printable, say
+from .checks import (
+    pairwise_option,
+    require_full_table,
+)
+from .messages import count, printable, say, show_progress
 from .outputs import STDOUT, check_targets, encode_table, write
 from .prepare import (
     metric_for,
+    missing_for,
     naming_rows,
-    pairwise_option,
     read_distances,
     read_unscaled,
     read_variables,
-    require_full_table,
     require_three_rows,
-    show_progress,
 )
 from .tables.reading import Reading
 
@@ -32,6 +32,7 @@ def _encode(path: Path, table: Table) -> bytes:
 
 
 def _show(table: Table, targets: dict[str, Path | None]) -> None:
+    """Print the table, unless standard output is to hold one of the files."""
     if STDOUT not in targets.values():
         click.echo(table._replace(rows=[printable(row) for row in table.rows]))
 
@@ -50,9 +51,8 @@ def compare(
             measure = "precomputed" if pairwise else metric_for(data, metric or "")
             result = compare_under(data.values, measure, progress=show_progress())
         else:
-            missing: Missing = "pairwise" if np.isnan(data.values).any() else "raise"
             result = fastclust.compare_linkages(
-                data.values, missing=missing, progress=show_progress()
+                data.values, missing=missing_for(data), progress=show_progress()
             )
     _show(result.table(), targets)
     best, method = best_usable(result)

@@ -8,18 +8,21 @@ import pandas
 from ..._agglomerate.rules import MethodName
 from ..._analysis.report.clusters import Request
 from ...plot._fonts import families_for
+from ..checks import (
+    check_pairing,
+    check_request,
+    pairwise_option,
+)
+from ..messages import show_progress
 from ..outputs import check_targets, write
 from ..prepare import (
-    check_pairing,
     metric_for,
     naming_rows,
-    pairwise_option,
     read_distances,
     read_unscaled,
     require_three_rows,
-    show_progress,
 )
-from ..results import check_request, named_groups
+from ..results import named_groups
 from ..tables.reading import Reading
 from . import methods, render
 
@@ -41,10 +44,8 @@ def run(
     check_targets(how.file, {"-o": output})
     if method == "diana":
         raise ValueError("--method diana is only for fastclust cluster. A report needs a linkage.")
-    request, pairwise = (
-        Request(dynamic, min_size, bootstrap),
-        pairwise_option(distances, similarities),
-    )
+    request = Request(dynamic, min_size, bootstrap)
+    pairwise = pairwise_option(distances, similarities)
     check_request(request, method, k, pairwise)
     check_pairing(method, "precomputed" if pairwise else metric)
     if pairwise:
