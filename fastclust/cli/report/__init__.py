@@ -11,6 +11,7 @@ from ..._analysis.report.profiles import profile_clusters
 from ..._analysis.report.study import STEPS
 from ..._runtime.extras import require
 from ..._runtime.job import Job
+from ...plot._canvas import MOST_CELLS
 from ..messages import Omission
 from ..tables.data import Gaps
 from . import methods, sentences, wording
@@ -83,5 +84,6 @@ def render(
         profiles=profiles,
         findings=findings,
         sentences=sentences,
+        most_bands=MOST_CELLS,
         images=dict(zip(plan, images)),
     )

@@ -10,6 +10,7 @@ from ... import plot
 from ..._analysis.report.profiles import column_tree
 from ..._analysis.report.study import Study
 from ..._runtime.arrays import Ints
+from ...plot._names import MOST_NAMES
 from ...plot._saving import to_svg
 from ..results import draw_tree, named_clusters, named_groups
 from .downloads import data_uri
@@ -49,7 +50,7 @@ def plan_figures(study: Study, shown: Any) -> dict[str, Callable[[], Any]]:
     """By name, a call that draws each figure that this study supports."""
     tree, labels = study.tree, study.labels
     # Names read best across the page.
-    side: Literal["left", "top"] = "left" if study.n <= 120 else "top"
+    side: Literal["left", "top"] = "left" if study.n <= MOST_NAMES else "top"
     cut: dict[str, Any] = {"labels": None, "k": study.k} if study.plain_cut else {"labels": labels}
     plan: dict[str, Callable[[], Any]] = {
         "tree": partial(

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 from ... import __version__
 from ..._analysis.report.study import Study
+from ..._distance.metrics import Values, as_metric
+from ..messages import count
 from ..tables.data import Data
 from ..tables.reading import Reading
 from ..tables.transforms import RESULTS
-from .wording import counted, distance, proper
+from .wording import distance, proper
 
 _GAPS = {
     "median": "{} filled with the median of the variable.",
@@ -25,19 +27,20 @@ def preparation(how: Reading, data: Data, similarities: bool) -> Iterator[str]:
     if data.gaps:
         verb = "was" if len(data.gaps.rows) == 1 else "were"
         yield _GAPS[data.gaps.policy].format(
-            f"{counted(len(data.gaps.rows), 'missing value')} {verb}"
+            f"{count(len(data.gaps.rows), 'missing value')} {verb}"
         )
     if how.transform:
         yield f"Values were replaced by {RESULTS[how.transform]}."
 
 
 def scaling(study: Study) -> str:
-    if study.metric == "gower":
+    values = as_metric(study.metric).values
+    if values is Values.MIXED:
         return "Each variable was measured against its own range, so that all weigh the same."
     if study.scale:
         return "Each variable was standardised to mean 0 and standard deviation 1."
     text = "The variables were not standardised"
-    if study.of_amounts or study.metric == "haversine":
+    if study.of_amounts or values is Values.PLACES:
         return f"{text}, since {distance(study.metric)} needs the values as they are."
     if study.unit_free:
         return f"{text}, but {distance(study.metric)} takes no account of their units."
@@ -45,14 +48,14 @@ def scaling(study: Study) -> str:
 
 
 def _cut(study: Study) -> Iterator[str]:
-    least = counted(study.request.least(study.n), "row")
+    least = count(study.request.least(study.n), "row")
     if study.request.dynamic:
         yield (
             "Clusters were found by the hybrid dynamic tree cut (Langfelder, Zhang and Horvath "
             f"2008), with a deep split of 1 and at least {least} in each."
         )
         return
-    text = f"The tree was cut into {counted(study.cut_k, 'cluster')}"
+    text = f"The tree was cut into {count(study.cut_k, 'cluster')}"
     if study.given_k or not study.criteria:
         yield f"{text}."
     else:
@@ -66,7 +69,7 @@ def _cut(study: Study) -> Iterator[str]:
 def analysis(study: Study) -> Iterator[str]:
     variables = ""
     if study.metric != "precomputed":
-        variables = f", over {counted(study.values.shape[1], 'variable')},"
+        variables = f", over {count(study.values.shape[1], 'variable')},"
         yield scaling(study)
     yield (
         f"The {study.n:,} rows were clustered by {proper(study.method)} linkage on "

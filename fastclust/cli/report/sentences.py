@@ -10,7 +10,8 @@ from ..._analysis.report.study import Reason, Study
 from ..._analysis.structure import Structure, only_splits_off
 from ..._analysis.studies import LinkageEffect
 from .. import cautions, results
-from .wording import counted, distance, listed, proper, score
+from ..messages import count
+from .wording import distance, listed, proper, score
 
 _CRITERIA = {"silhouette": "the silhouette", "elbow": "the elbow", "gap": "the gap statistic"}
 _SEPARATIONS = {
@@ -82,7 +83,7 @@ def division(study: Study) -> str:
         return f"The {study.n:,} rows are kept as one cluster, {why}."
     sizes = study.sizes
     if len(set(sizes)) == 1:
-        held = counted(sizes[0], "row") + " each" * (study.k > 1)
+        held = count(sizes[0], "row") + " each" * (study.k > 1)
     elif len(sizes) <= 10:
         held = f"{listed(sizes)} rows"
     else:
@@ -91,14 +92,14 @@ def division(study: Study) -> str:
     return (
         f"{proper(study.method)[0].upper()}{proper(study.method)[1:]} linkage on "
         f"{distance(study.metric)} divides {some}the {study.n:,} rows into "
-        f"{counted(study.k, 'cluster')}, of {held}."
+        f"{count(study.k, 'cluster')}, of {held}."
     )
 
 
 def _strength(study: Study) -> Iterator[str]:
     if study.k > study.distinct:
         yield (
-            f"The table has only {counted(study.distinct, 'different row')}, so some identical "
+            f"The table has only {count(study.distinct, 'different row')}, so some identical "
             "rows had to be put in different clusters."
         )
     yield from results.about_the_unassigned(study.labels, study.request.least(study.n))
@@ -162,7 +163,7 @@ def outliers(study: Study) -> str:
     text = "The Mahalanobis test, on all variables together, finds "
     if found.outliers:
         names = study.frame.index[found.outliers]
-        text += f"{counted(len(names), 'outlier')}: {listed(names, 6)}. Outliers were kept."
+        text += f"{count(len(names), 'outlier')}: {listed(names, 6)}. Outliers were kept."
     else:
         text += "no outlier."
     if found.suggest_skew:
@@ -176,7 +177,7 @@ def components(study: Study) -> str:
     assert study.components is not None
     kept = study.components.choose("variance")
     return (
-        f"{counted(kept, 'principal component')} {'holds' if kept == 1 else 'hold'} "
+        f"{count(kept, 'principal component')} {'holds' if kept == 1 else 'hold'} "
         f"{study.components.cumulative_ratio[kept - 1]:.1%} of the variance of the "
         f"{study.p:,} variables."
     )
@@ -221,7 +222,7 @@ def pca_effect(study: Study, only_reported: bool = False) -> str:
     opening = (
         f"{'The rows were' if only_reported else 'Each linkage was'} cut into "
         f"{study.effect.k:,} clusters twice: on all variables, and on "
-        f"{counted(study.effect.n_components, 'component')}."
+        f"{count(study.effect.n_components, 'component')}."
     )
     found = (text.format(listed(groups[key])) for key, text in _VERDICTS.items() if key in groups)
     return " ".join([opening, *found])

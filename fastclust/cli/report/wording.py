@@ -6,6 +6,7 @@ from typing import Any
 
 from ..._agglomerate.rules import METHODS
 from ..._distance.metrics import as_metric
+from ..messages import count
 
 
 def proper(name: str) -> str:
@@ -17,10 +18,6 @@ def proper(name: str) -> str:
 
 def distance(metric: str) -> str:
     return "the given distances" if metric == "precomputed" else f"{proper(metric)} distance"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(items: Iterable[Any], most: int = 10) -> str:
@@ -41,6 +38,5 @@ def amount(value: float) -> str:
     return f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:z.4g}"
 
 
-FILTERS = {
-    function.__name__: function for function in (proper, distance, counted, listed, score, amount)
-}
+# Jinja has a filter of its own called "count".
+FILTERS = {"counted": count} | {f.__name__: f for f in (proper, distance, listed, score, amount)}
