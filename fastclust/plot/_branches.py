@@ -52,7 +52,10 @@ def node_codes(tree: Tree, layout: Layout, codes: Ints) -> Ints:
 
 
 def _distinct(lines: Floats, codes: Ints) -> Ints:
-    """A chain has as many wide nodes as leaves, but most of them fall on the same pixels."""
+    """The positions of the lines that differ on the grid, in place or in colour.
+
+    A chain has as many wide nodes as leaves, but most of them fall on the same pixels.
+    """
     cells = np.rint(lines * (_GRID / np.maximum(lines.max(axis=(0, 1)), 1e-300)))
     keys = cells[:, 0, 0] + _GRID * (cells[:, 2, 0] + _GRID * (cells[:, 0, 1] + _GRID * codes))
     return np.unique(keys * _GRID + cells[:, 1, 1], return_index=True)[1]

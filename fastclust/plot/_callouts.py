@@ -39,9 +39,10 @@ class Callouts(Artist):
         super().__init__()
         self.ax, self.points = ax, points
         self.steps = np.tile(_SIDES, (len(distances), 1))
-        self.reach = np.repeat(distances, len(_SIDES))[:, None]
+        self.distances = np.repeat(distances, len(_SIDES))[:, None]
         angles = np.arctan2(*self.steps.T) - np.arctan2(*outward.T)[:, None]
-        self.costs = self.reach.T - 3 * np.cos(angles) + 2 * self.steps.all(axis=1)
+        # Nearer is better, then the outward direction, and then a side before a corner.
+        self.costs = self.distances.T - 3 * np.cos(angles) + 2 * self.steps.all(axis=1)
         self.avoid, self.blocks = avoid[evenly(len(avoid), 2000)], np.reshape(blocks, (-1, 2))
         style: dict[str, Any] = {"size": 8, "ha": "center", "va": "center", "in_layout": False}
         self.texts = [
@@ -63,7 +64,7 @@ class Callouts(Artist):
         for text, at, cost in zip(self.texts, to_screen(self.points), self.costs):
             text.set_visible(True)
             half = np.divide(text.get_window_extent(renderer).size, 2) + 0.7 * point
-            centres = at + self.steps * (self.reach * point + half)
+            centres = at + self.steps * (self.distances * point + half)
             low, high = centres - half, centres + half
             covers = ((low[:, None] < highs) & (high[:, None] > lows)).all(axis=2).any(axis=1)
             free = ~covers & (low >= frame.min).all(axis=1) & (high <= frame.max).all(axis=1)
@@ -72,5 +73,5 @@ class Callouts(Artist):
                 best = np.where(free, cost, np.inf).argmin()
                 text.set_position(tuple(to_data(centres[best])))
                 lows, highs = np.vstack((lows, low[best])), np.vstack((highs, high[best]))
-                leaders.append(to_data([at, at + self.steps[best] * self.reach[best] * point]))
+                leaders.append(to_data([at, at + self.steps[best] * self.distances[best] * point]))
         self.leaders.set_segments(leaders)

@@ -9,19 +9,9 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from .._pca.components import PCA, Rule
 from ._callouts import Callouts
-from ._canvas import (
-    BLUE,
-    FAINT,
-    GREEN,
-    INK,
-    ORANGE,
-    PINK,
-    RED,
-    axes_or_new,
-    legend_above,
-)
+from ._canvas import BLUE, FAINT, GREEN, INK, ORANGE, PINK, RED, axes_or_new, legend_above
 from ._names import as_names, set_fonts
-from ._scores import as_pair, draw_points, frame_scores, names_to_write
+from ._scores import as_components, draw_points, frame_scores, names_to_write
 
 _MOST_BARS = 30
 _MOST_ARROWS = 15
@@ -123,7 +113,7 @@ def biplot(
     """
     if len(fit.sdev) < 2:
         raise ValueError("A biplot needs two components, but the PCA has only one.")
-    pair = as_pair(components, len(fit.sdev))
+    pair = as_components(components, len(fit.sdev))
     scores, loadings = fit.scores[:, pair], fit.loadings[:, pair]
     variables = as_names(fit.column_names, len(loadings))
     lengths = np.hypot(*loadings.T)

@@ -23,6 +23,7 @@ from ._canvas import (
 from ._names import as_names, inches_across, inches_along, name_ticks, set_fonts
 
 _MOST_POINTS = 1000
+_MOST_LINEAR = 200  # leaves, above which the Bk curve has a logarithmic scale
 _MEASURES = {
     "elbow": "Within-cluster sum of squares",
     "silhouette": "Mean silhouette width",
@@ -143,7 +144,7 @@ def bk_curve(result: BkCurve, *, ax: Axes | None = None) -> Axes:
     if not (count := len(result.k)):
         raise ValueError("A Bk curve needs trees of at least 3 leaves.")
     ax, shown = axes_or_new(ax, 7, 4), np.arange(count)
-    if count > 198:
+    if count + 2 > _MOST_LINEAR:  # k runs from 2 to one less than the number of leaves
         shown = np.unique(np.geomspace(1, count, _MOST_POINTS).round().astype(np.int64)) - 1
         ax.set_xscale("log")
     else:

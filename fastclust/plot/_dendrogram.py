@@ -102,15 +102,18 @@ def dendrogram(
     codes = node_codes(tree, layout, clusters)
     level = height if k is None else _level_between(tree, codes[n:] >= 0)
     values = None if support is None else as_support(support, n)
-    levels, key = None, 0.0
+    levels, key_width = None, 0.0
     if groups is not None:
-        rows = None if labels is None else names if index_of(labels) is None else index_of(labels)
+        # A Series of groups is matched to the labels' own index, or else to the names themselves.
+        rows = index_of(labels)
+        if rows is None and labels is not None:
+            rows = names
         levels = levels_of(for_rows(rows, groups, "groups"), n, "groups")
-        key = inches_across([*levels.names, "Missing"]) + 0.5
+        key_width = inches_across([*levels.names, "Missing"]) + 0.5
 
     along, across = inches_along(names) + 1.2, inches_across(names) + 4.2
     wide, tall = (max(along, 6), across) if upright else (across + 2.5, max(along, 3))
-    ax = axes_or_new(ax, wide + key, tall)
+    ax = axes_or_new(ax, wide + key_width, tall)
     drawing = draw_branches(ax, tree, layout, codes, orientation)
     marks = [] if values is None else [draw_support(ax, tree, drawing, values, orientation, level)]
     if levels is not None:

@@ -22,19 +22,16 @@ from ._names import as_names, inches_across, inches_along, name_ticks, set_fonts
 _MOST_NUMBERS = 15  # variables whose correlations are still written out
 
 
-def _shade(ax: Axes, cells: Floats, shape: tuple[int, ...], **style: Any) -> Any:
-    """Stretch `cells` over a table of this shape."""
-    ax.spines[:].set_visible(False)
-    extent = -0.5, shape[1] - 0.5, shape[0] - 0.5, -0.5
-    return ax.imshow(cells, extent=extent, aspect="auto", interpolation="nearest", **style)
-
-
 def _square(
     ax: Axes | None, cells: Floats, names: Any, order: Any, unit: str, least: float, **style: Any
 ) -> Axes:
+    """Stretch `cells` over a row and a column for each name, at least `least` inches wide."""
     side = max(inches_along(names), least) + inches_across(names) + 0.4
     ax = axes_or_new(ax, side + 1.1, side)
-    image = _shade(ax, cells, (len(names),) * 2, **style)
+    ax.spines[:].set_visible(False)
+    end = len(names) - 0.5
+    extent = -0.5, end, end, -0.5
+    image = ax.imshow(cells, extent=extent, aspect="auto", interpolation="nearest", **style)
     name_ticks(ax.xaxis, names, order)
     name_ticks(ax.yaxis, names, order)
     ax.figure.colorbar(image, ax=ax, label=unit, shrink=0.6, pad=0.02)

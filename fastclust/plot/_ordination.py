@@ -8,7 +8,7 @@ from .._pca.coordinates import PCoA
 from ._callouts import Callouts
 from ._canvas import INK, axes_or_new
 from ._names import set_fonts
-from ._scores import as_pair, draw_points, frame_scores, names_to_write
+from ._scores import as_components, draw_points, frame_scores, names_to_write
 
 
 def ordination(
@@ -57,7 +57,7 @@ def ordination(
         raise ValueError("fit must be what pcoa returns. For a PCA, use plot.biplot.")
     if len(fit.eigenvalues) < 2:
         raise ValueError("An ordination needs two components, but the PCoA has only one.")
-    pair = as_pair(components, len(fit.eigenvalues))
+    pair = as_components(components, len(fit.eigenvalues))
     scores = fit.scores[:, pair]
 
     ax = axes_or_new(ax, 7.5 if groups is None else 8.5, 6.5)

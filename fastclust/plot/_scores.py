@@ -22,7 +22,7 @@ _SHAPES = (
 _NO_SHAPE = "$?$", 1.4
 
 
-def as_pair(components: Any, count: int) -> list[int]:
+def as_components(components: Any, count: int) -> list[int]:
     """Two of `count` components, which users count from 1."""
     if np.shape(components) != (2,):
         raise ValueError(f"components must be two numbers, such as (1, 2), not {components!r}.")

@@ -25,9 +25,11 @@ def _matching_subtrees(first: Tree, second: Tree, layout: Layout) -> Ints:
     n = first.n
     above = np.full(2 * n, -1)  # the spare last entry is the parent of "no twin"
     above[second.left] = above[second.right] = np.arange(n, 2 * n - 1)
+    # A node's twin is the node of the second tree whose children are its own children's twins.
     parent, twin = above.tolist(), list(range(n))
     for a, b in zip(first.left.tolist(), first.right.tolist()):
         twin.append(parent[twin[a]] if parent[twin[a]] == parent[twin[b]] else -1)
+    # Leaves that lie side by side share a subtree if the merge that joins them has a twin.
     to_next = np.append(np.array(twin[n:])[layout.gap[:-1]] >= 0, False)
     to_last = np.roll(to_next, 1)
     codes = np.where(to_next | to_last, np.cumsum(to_next & ~to_last) - 1, -1)

@@ -31,10 +31,10 @@ def _half_range(deviations: Floats, standardised: bool) -> float:
     return float(min(sizes.max(), usual))
 
 
-def _around(center: float, reach: float, vmin: float | None, vmax: float | None) -> Normalize:
+def _around(center: float, half_range: float, vmin: float | None, vmax: float | None) -> Normalize:
     """A limit that is not given mirrors the other one."""
     if vmin is None:
-        vmin = center - (reach if vmax is None else vmax - center)
+        vmin = center - (half_range if vmax is None else vmax - center)
     vmax = 2 * center - vmin if vmax is None else vmax
     even = math.isclose(center - vmin, vmax - center)
     return Normalize(vmin, vmax) if even else TwoSlopeNorm(center, vmin, vmax)
