@@ -5,11 +5,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import (
-    ClassNamePrefixFeaturesOutMixin,
-    ClusterMixin,
-    TransformerMixin,
-)
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._agglomerate.plan import Ties
@@ -193,10 +189,8 @@ class FeatureAgglomeration(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Hi
         if sample_weight is not None:  # the rows are what the metric sums over
             given = as_weights(sample_weight, X, len(table), as_method("average"))
             assert given is not None
-            if (
-                as_metric(ALIASES.get(self.metric) or self.metric).name not in _WEIGH_ROWS
-                or "w" in params
-            ):
+            metric = as_metric(ALIASES.get(self.metric, self.metric))
+            if metric.name not in _WEIGH_ROWS or "w" in params:
                 raise ValueError(
                     f"sample_weight needs one of the metrics {', '.join(_WEIGH_ROWS)}, and no w."
                 )
@@ -220,8 +214,7 @@ class FeatureAgglomeration(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Hi
         """
         check_is_fitted(self)
         require_quantities(X, "X")
-        gaps = "allow-nan" if self.__sklearn_tags__().input_tags.allow_nan else True
-        table = validate_data(self, X, reset=False, ensure_all_finite=gaps)
+        table = self._validated(X, reset=False)
         if self.pooling_func is np.mean:
             table = table.astype(np.float64, copy=False)
         groups = np.split(

@@ -6,9 +6,7 @@ from numbers import Real
 from typing import Any, Literal, Self
 
 import numpy as np
-from sklearn.base import (
-    BaseEstimator,
-)
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_memory, validate_data
 
 from .._agglomerate.plan import Ties
@@ -111,11 +109,14 @@ class Hierarchy(BaseEstimator):
         elif not takes_categories(self.metric):
             require_place_order(X, self.metric)
             require_quantities(X := unpack_vectors(X, "X"), "X")
+        return self._validated(X, **options)
+
+    def _validated(self, X: Any, **options: Any) -> Floats:
         gaps = self.__sklearn_tags__().input_tags.allow_nan
         return validate_data(self, X, ensure_all_finite="allow-nan" if gaps else True, **options)
 
     def _reports_whole_tree(self, n: int) -> bool:
-        """Check the parameters that say where to cut."""
+        """Whether `children_` goes on above the cut. Also checks the parameters that place it."""
         k, threshold, whole = self.n_clusters, self.distance_threshold, self.compute_full_tree
         if (k is None) == (threshold is None):
             raise ValueError(
