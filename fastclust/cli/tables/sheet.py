@@ -38,7 +38,7 @@ def read_sheet(
     header = grid.names or []
     names = distinct_names(header)
     given = how.label is not None and (how.label != "none" or "none" in names)
-    label = resolve((how.label or "",), names, "--label")[0] if given else None
+    label = one_column(how.label or "", names, "--label") if given else None
     chosen = resolve(how.columns, names, "--columns")
     excluded = resolve(how.exclude, names, "--exclude")
     if label in chosen:
