@@ -15,7 +15,7 @@ from .._runtime.job import Job
 from .._runtime.memory import require_memory
 from .matrix.engine import matrix_merges
 from .merges import sort_by_height, to_linkage
-from .plan import RUNNING, Step, Ties, plan
+from .plan import GAVE_UP, RUNNING, Step, Ties, plan
 from .rules import Method
 from .stop import NEVER, Stop
 from .weights import Weights, weighed
@@ -81,7 +81,7 @@ def ordered_merges(
             merges = _run(step, source, method, job, edges, scaled, sizes)
             break
         except Fallback as reason:
-            _log.debug("The %s engine gave up: %s.", step.engine, str(reason))
+            _log.debug(GAVE_UP, step.engine, str(reason))
     if stop is not NEVER:
         merges = merges[: scaled.count(merges)]
     if method.as_squares:

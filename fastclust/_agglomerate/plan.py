@@ -53,7 +53,7 @@ class Step(NamedTuple):
     scipy_ties: bool = False  # whether to give up rather than break a tie otherwise than SciPy
 
 
-RUNNING = "Running the %s engine: %s."  # for the log
+RUNNING, GAVE_UP = "Running the %s engine: %s.", "The %s engine gave up: %s."  # for the log
 FEW_ROWS = Step("matrix", "there are few rows", True)
 
 

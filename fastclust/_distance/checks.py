@@ -29,7 +29,7 @@ from .stored import Stored
 # Relative to the largest distance, what rounding can explain. Vectors are often stored as float16.
 NOISE = 1e-3
 _ROUNDING = 1e-14  # the same in absolute terms, for 1 - r where every r is 1
-_COSINE_RANGE = 2.0  # distances up to this are never outliers, however many others are near 0
+COSINE_RANGE = 2.0  # distances up to this are never outliers, however many others are near 0
 
 
 def bad_distance(i: int, j: int, value: float) -> ValueError:
@@ -80,7 +80,7 @@ def is_rounding(error: float, data: Floats, high: float) -> bool:
 
     An outlier, or a huge value that stands for "never", excuses no error.
     """
-    if error <= NOISE * min(high, _COSINE_RANGE) + (_ROUNDING if high < _ROUNDING else 0.0):
+    if error <= NOISE * min(high, COSINE_RANGE) + (_ROUNDING if high < _ROUNDING else 0.0):
         return True
     if error > NOISE * high:
         return False

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._distance.checks import NOISE
+from .._distance.checks import COSINE_RANGE, NOISE
 from .._distance.graph import Graph, stored_distances
 from .._distance.metrics import prepare
 from .._distance.mixed import encode
@@ -42,7 +42,7 @@ def check_new_rows(rows: Rows, new: Any) -> Any:
     if rows.stored and isinstance(new, np.ndarray):
         require_finite(new, "X")
         # A distance that is negative only by rounding becomes 0. Any other is refused when read.
-        return np.where(new < -NOISE * min(new.max(), 2.0), new, np.maximum(new, 0.0))
+        return np.where(new < -NOISE * min(new.max(), COSINE_RANGE), new, np.maximum(new, 0.0))
     if not (rows.stored or callable(rows.metric)):
         prepare(new, rows.metric_of_parts)
     return new

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._agglomerate.build import ordered_merges
 from .._agglomerate.merges import name_items
-from .._agglomerate.plan import RUNNING, Ties, splits_first, takes_any_ties
+from .._agglomerate.plan import GAVE_UP, RUNNING, Ties, splits_first, takes_any_ties
 from .._agglomerate.rules import FARTHEST, NEAREST
 from .._agglomerate.stop import Stop
 from .._neighbors.cells import evenly
@@ -38,7 +38,7 @@ def merges_below(rows: Rows, stop: Stop, ties: Ties, job: Job) -> Floats:
         try:
             return _by_components(rows, stop, job)
         except Fallback as reason:
-            _log.debug("The %s engine gave up: %s.", "split", str(reason))
+            _log.debug(GAVE_UP, "split", str(reason))
     whole = rows.whole(job)
     return ordered_merges(whole, rows.method, ties, job, stop=stop, weights=rows.weights)[0]
 

@@ -101,20 +101,18 @@ def as_tree(Z: Any, name: str | None = "Z") -> Tree:
     return tree
 
 
-def require_leaves(tree: Tree, count: int) -> None:
+def require_leaves(tree: Tree, count: int, noun: str = "rows") -> None:
     """Check that the tree has a leaf for each of the data's rows."""
     if count != tree.n:
-        raise ValueError(f"The tree has {tree.n} leaves, but the data has {count} rows.")
+        raise ValueError(f"The tree has {tree.n} leaves, but the data has {count} {noun}.")
 
 
-def as_support(support: Any, n: int) -> Floats:
-    """Check the support values for a tree of n leaves."""
-    if hasattr(support, "au"):
-        raise ValueError("support takes one of the bootstrap's measures: pass its .au or .bp.")
-    values = as_floats(support, "support")
-    if values.shape != (n - 1,) or not ((values >= 0) & (values <= 1)).all():
-        raise ValueError(f"support must hold {n - 1} values from 0 to 1, one for each row of Z.")
-    return values
+def node_codes(tree: Tree, layout: Layout, codes: Ints) -> Ints:
+    """By node: the code that all its leaves share, or -1."""
+    ordered = codes[layout.order]
+    run = np.concatenate(([0], np.cumsum(ordered[1:] != ordered[:-1])))
+    pure = run[layout.first] == run[layout.first + tree.size - 1]
+    return np.where(pure, ordered[layout.first], -1)
 
 
 def to_matrix(tree: Tree) -> Floats:

@@ -8,8 +8,9 @@ import numpy as np
 
 import fastclust
 
-from .._analysis.report.clusters import SUPPORTED, Match, cluster_support
+from .._analysis.report.clusters import Match, cluster_support
 from .._runtime.arrays import Floats, Ints
+from .._tree.support import SUPPORTED, percent
 from .messages import count, listing
 from .outputs import encode_table
 lazy from .. import plot
@@ -33,7 +34,7 @@ def about_support(Z: Floats, au: Floats, labels: Ints, columns: int) -> str:
     text += f" with an AU value of {SUPPORTED} or more."
     if found:
         # Rounded down, so that no value seems to reach the threshold that does not.
-        values = [f"cluster {c} has {np.floor(100 * p + 1e-9) / 100:.2f}" for c, p in found.items()]
+        values = [f"cluster {c} has {percent(p) / 100:.2f}" for c, p in found.items()]
         text += f" Of the clusters, {listing(values, 12)}."
     if len(found) < labels.max():
         text += " A cluster has no value unless it is one whole branch of the tree."

@@ -8,7 +8,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 
 from .._runtime.arrays import Floats, Ints
 from .._tree.cuts import cutree
-from .._tree.tree import Layout, Tree, as_tree, lay_out
+from .._tree.tree import Layout, Tree, as_tree, lay_out, require_leaves
 from ._canvas import PALETTE, colours
 
 _DETAIL = 500  # a subtree that is narrower than one such part of the tree becomes a wedge
@@ -28,8 +28,7 @@ class Drawing(NamedTuple):
 def laid_out(Z: Any, count: int, noun: str = "rows") -> tuple[Tree, Layout]:
     """The tree of a table's `count` rows or columns."""
     tree = as_tree(Z)
-    if tree.n != count:
-        raise ValueError(f"The tree has {tree.n} leaves, but the data has {count} {noun}.")
+    require_leaves(tree, count, noun)
     return tree, lay_out(tree)
 
 
@@ -41,14 +40,6 @@ def cut_codes(Z: Any, layout: Layout, k: int | None, height: float | None = None
     if codes.max() >= len(PALETTE):  # colours repeat, so hand them out in turn along the leaves
         codes[layout.order] = np.cumsum(np.diff(codes[layout.order], prepend=-1) != 0) - 1
     return codes
-
-
-def node_codes(tree: Tree, layout: Layout, codes: Ints) -> Ints:
-    """By node: the code that all its leaves share, or -1."""
-    ordered = codes[layout.order]
-    run = np.concatenate(([0], np.cumsum(ordered[1:] != ordered[:-1])))
-    pure = run[layout.first] == run[layout.first + tree.size - 1]
-    return np.where(pure, ordered[layout.first], -1)
 
 
 def _distinct(lines: Floats, codes: Ints) -> Ints:

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from .._runtime.arrays import Floats, Ints
 from .._runtime.labels import for_rows, index_of
-from .._tree.tree import Tree, as_support, as_tree, lay_out
-from ._branches import ORIENTATIONS, cut_codes, draw_branches, node_codes
+from .._tree.support import as_support
+from .._tree.tree import Tree, as_tree, lay_out, node_codes
+from ._branches import ORIENTATIONS, cut_codes, draw_branches
 from ._canvas import INK, axes_or_new, cluster_legend, evenly, legend_beside
 from ._levels import levels_of
 from ._names import MOST_NAMES, as_names, inches_across, inches_along, name_ticks, set_fonts

@@ -5,11 +5,12 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from .._runtime.arrays import Floats
+from .._tree.support import SUPPORTED, percent
 from .._tree.tree import Tree
 from ._branches import Drawing
 from ._callouts import Callouts
 
-_STRONG = 95  # per cent
+_STRONG = percent(SUPPORTED)
 _MOST_VALUES = 250  # more than a page holds
 _COLOUR = "#B2182B"
 
@@ -18,11 +19,11 @@ def draw_support(
     ax: Axes, tree: Tree, drawing: Drawing, support: Floats, root: str, cut: float | None
 ) -> Line2D:
     """Write percentages where they cover no line, and return the legend's entry."""
-    # Rounding down keeps 0.949 from reading as 95. The root holds every leaf, so it says nothing.
-    percent = np.floor(100 * support[drawing.rows] + 1e-9).astype(int)
+    values = percent(support[drawing.rows])
+    # The root holds every leaf, so it says nothing.
     by_size = np.argsort(-tree.size[tree.n + drawing.rows], kind="stable")[1 : _MOST_VALUES + 1]
-    shown = by_size[np.argsort(percent[by_size] < _STRONG, kind="stable")]
-    points, strong = drawing.merges[shown], percent[shown] >= _STRONG
+    shown = by_size[np.argsort(values[by_size] < _STRONG, kind="stable")]
+    points, strong = drawing.merges[shown], values[shown] >= _STRONG
     towards_root = {"top": (1, 1), "left": (-1, 1), "right": (1, 1)}[root]
     outward = np.tile(towards_root, (len(shown), 1))
     # The line of the cut is taken, and so is all below 0, where the strip of groups lies.
@@ -31,7 +32,7 @@ def draw_support(
     across = across if root == "top" else across[..., ::-1]
     segments = np.concatenate((drawing.lines[:, :2], drawing.lines[:, 1:], across))
     # A value any farther from its merge could be read as a neighbour's.
-    callouts = Callouts(ax, points, percent[shown].tolist(), outward, points[:0], segments, (1.0,))
+    callouts = Callouts(ax, points, values[shown].tolist(), outward, points[:0], segments, (1.0,))
     callouts.leaders.set_visible(False)
     for text, stands_out in zip(callouts.texts, strong):
         text.set_size(7)

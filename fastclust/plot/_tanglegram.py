@@ -12,8 +12,8 @@ from .._compare import tangle
 from .._compare.correlation import bakers_gamma, tree_correlation
 from .._compare.pairing import as_pair
 from .._runtime.arrays import Ints
-from .._tree.tree import Layout, Tree, as_tree, lay_out, to_matrix
-from ._branches import draw_branches, node_codes
+from .._tree.tree import Layout, Tree, as_tree, lay_out, node_codes, to_matrix
+from ._branches import draw_branches
 from ._canvas import FAINT, axes_or_new, colours, evenly, split
 from ._names import as_names, inches_across, inches_along, name_ticks, plain, set_fonts
 

@@ -12,10 +12,9 @@ import fastclust
 from ..._compare.groups import GroupComparison, compare_groups
 from ..._runtime.arrays import Floats, Ints
 from ..._runtime.labels import recode
-from ..._tree.tree import as_tree, lay_out
+from ..._tree.tree import as_tree, lay_out, node_codes
 
 SEED = 0
-SUPPORTED = 0.95  # the AU value from which pvclust marks a cluster
 
 
 class Request(NamedTuple):
@@ -70,12 +69,8 @@ def supported_tree(
 def cluster_support(Z: Floats, au: Floats, labels: Ints) -> dict[int, float]:
     """The AU value of each cluster that is a whole branch, other than a leaf or the root."""
     tree = as_tree(Z)
-    layout = lay_out(tree)
-    ordered, sizes = labels[layout.order], np.bincount(labels)
-    changes = np.append(0, np.cumsum(ordered[1:] != ordered[:-1]))
-    first, size = layout.first[tree.n : -1], Z[:-1, 3].astype(np.int64)
-    own = ordered[first]
-    whole = (own > 0) & (size == sizes[own]) & (changes[first] == changes[first + size - 1])
+    own = node_codes(tree, lay_out(tree), labels)[tree.n : -1]
+    whole = (own > 0) & (tree.size[tree.n : -1] == np.bincount(labels)[own])
     return dict(sorted(zip(own[whole].tolist(), au[:-1][whole].tolist())))
 
 

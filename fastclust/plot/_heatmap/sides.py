@@ -10,7 +10,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..._runtime.arrays import Floats, Ints, as_count
-from .._branches import cut_codes, draw_branches, laid_out, node_codes
+from ..._tree.tree import node_codes
+from .._branches import cut_codes, draw_branches, laid_out
 from .._canvas import MOST_CELLS, evenly
 from .._names import as_names
 
