@@ -86,9 +86,9 @@ def linkage(
     [[0.0, 1.0, 1.0, 2.0], [2.0, 3.0, 4.5, 3.0]]
     """
     record = as_method(method, beta)
-    plain = metric_params is absent is sample_weight is client is None and missing == "raise"
-    usual = workers in (None, 1, -1) and ties in ("scipy", "any") and not optimal_ordering
-    if plain and usual and (Z := small_tree(y, metric, record)) is not None:
+    plain = metric_params is None and absent is None and sample_weight is None and client is None
+    usual = missing == "raise" and ties in ("scipy", "any") and not optimal_ordering
+    if plain and usual and (Z := small_tree(y, metric, record, workers, progress)) is not None:
         return Z
     array, metric = as_input(y, metric, metric_params, missing, absent, not optimal_ordering)
     require_suited(method, record, metric)
@@ -141,8 +141,8 @@ def linkage_vector(
         if (argument := as_metric(metric).extraarg) is None:
             raise ValueError(f"The {canonical(metric)} metric takes no extraarg.")
         params = {argument: extraarg}
-    plain = params is workers is None and missing == "raise" and getattr(X, "ndim", 0) == 2
-    if plain and (Z := small_tree(X, metric, record)) is not None:
+    plain = params is None and missing == "raise" and getattr(X, "ndim", 0) == 2
+    if plain and (Z := small_tree(X, metric, record, workers, progress)) is not None:
         return Z
     array, metric = as_rows(X, metric, params, missing)
     require_table(array, "X", 1)
@@ -189,6 +189,6 @@ def hclust(
     [4.0, 8.0]
     """
     record = as_method(method).as_in_r()
-    if workers is None and (Z := small_tree(d, "precomputed", record)) is not None:
+    if (Z := small_tree(d, "precomputed", record, workers, progress)) is not None:
         return Z
     return build_tree(*as_input(d, "precomputed"), record, Job(workers, progress))

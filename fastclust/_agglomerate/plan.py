@@ -107,6 +107,7 @@ def splits_first(
 
 
 def fits_square(n: int) -> bool:
+    """Whether the plan is FEW_ROWS, and the matrix a square. `small.py` needs to ask no more."""
     return n < SQUARE_BELOW and n < MATRIX_BELOW
 
 

@@ -43,9 +43,11 @@ def _euclidean(rows: Floats, panels: Floats, start: Ints, out: Floats) -> bool:
 _call = direct(_euclidean, np.empty((0, 0)), np.empty((0, 0, 0)), np.arange(0), np.empty(0))
 
 
-def small_tree(y: Any, metric: Any, method: Method) -> Floats | None:
+def small_tree(y: Any, metric: Any, method: Method, workers: Any, progress: Any) -> Floats | None:
     """The linkage matrix, or None if this is no case for the short way."""
-    if type(y) is not np.ndarray:
+    if type(y) is not np.ndarray or type(metric) is not str or progress:
+        return None
+    if workers is not None and not (type(workers) is int and workers > 0):
         return None
     if y.dtype is not _FLOAT64 or not y.flags.aligned:
         if y.size > _MOST_CELLS or not np.can_cast(y.dtype, _FLOAT64):

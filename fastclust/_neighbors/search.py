@@ -113,7 +113,8 @@ class Search:
             scan = partial(scan_part, k=k, labels=labels, within=within)
             return self._source.reduce(self._job, scan, combine, self.source.pass_cost)
         centres = self.items.centres
-        plain = k == LANES and labels is centres.residual is centres.contents is None
+        extras = labels, centres.residual, centres.contents
+        plain = k == LANES and all(extra is None for extra in extras)
         if (
             self.tree
             and plain

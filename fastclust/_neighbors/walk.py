@@ -28,7 +28,7 @@ from .lists import Lists, clear, finish, offer
 
 
 def new_trail() -> Floats:
-    """Scratch for `walk`: at each level, the bounds of the children that are still to visit."""
+    """Scratch: at each level, the bounds of the children still to visit; at 0, a leaf's scores."""
     return np.empty(16 * LANES)
 
 

@@ -98,7 +98,7 @@ def generic(function: Callable[..., Any]) -> Any:
     """A helper with one body per class of its first argument, a named tuple.
 
     Bodies are added with `.register`, as for `functools.singledispatch`. The choice is made when a
-    kernel is compiled.
+    kernel is compiled. The function's own body serves any class that has none.
     """
     dispatcher = functools.singledispatch(function)
 

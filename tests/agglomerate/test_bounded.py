@@ -9,7 +9,7 @@ from scipy.cluster import hierarchy
 
 import fastclust
 from fastclust import reference
-from fastclust._agglomerate.neighbors import geometric
+from fastclust._agglomerate.neighbors import bounded, geometric
 from fastclust.reference.strategies import AWKWARD, CONTINUOUS, WIDE, make, observations
 from tests.engines import traced
 from tests.naive import assert_same_tree
@@ -23,7 +23,11 @@ FEW = 1, 2, 3, 8
 
 
 def run(X, method, may_fall_back=False, **options):
-    with traced(small_inputs_too=True, bounded=True) as trace:
+    """The last matrix is kept small, so that few rows still go through several rounds."""
+    with (
+        traced(small_inputs_too=True, bounded=True) as trace,
+        mock.patch.multiple(bounded, _FEW_FARTHEST=4, _JOINED_SHARE=0.3),
+    ):
         Z = fastclust.linkage(X, method, **options)
     assert trace.ran == ["bounded"] or (may_fall_back and trace.ran[0] == "bounded")
     return Z
@@ -81,3 +85,14 @@ def test_squares_at_both_ends_of_the_range(method):
     X = np.column_stack((np.vstack((near, far)), np.full(301, 1.7e308)))
     heights = hierarchy.linkage(near * 2.0**500, method)[:, 2] * 2.0**-500
     np.testing.assert_allclose(run(X, method, ties="any")[:-1, 2], heights, rtol=1e-12)
+
+
+def test_a_matrix_takes_over_before_one_cluster_holds_most_rows(method, monkeypatch):
+    spy = mock.Mock(wraps=bounded.matrix_merges)
+    monkeypatch.setattr(bounded, "matrix_merges", spy)
+    monkeypatch.setattr(bounded, "_FEW_MEANS", 2)
+    X = make("gaussian", 4000, 4) * np.random.default_rng(0).lognormal(0, 2, (4000, 1))
+    with traced(bounded=True):
+        assert_same_tree(fastclust.linkage(X, method), hierarchy.linkage(X, method))
+    sizes = spy.call_args.args[3]
+    assert len(sizes) > 8 and (method == "complete" or sizes.max() < len(X) / 8)

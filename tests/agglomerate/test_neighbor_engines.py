@@ -146,7 +146,7 @@ def test_one_duplicate_or_a_wide_range_needs_no_fallback(method):
 
 @pytest.mark.parametrize(
     ("limit", "value", "repeated"),
-    [("_MOST_STORED", 20, "cluster_lists"), ("_MATRIX_BELOW", 2, "cluster_matrix")],
+    [("MOST_STORED", 20, "cluster_lists"), ("_MATRIX_BELOW", 2, "cluster_matrix")],
 )
 @pytest.mark.parametrize("method", ["complete", "average", "weighted", "ward.D"])
 def test_passes_repeat_on_the_survivors(monkeypatch, method, limit, value, repeated):

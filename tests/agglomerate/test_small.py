@@ -44,7 +44,9 @@ def test_every_layout_of_plain_input_takes_the_short_way(n, method):
     y.flags.writeable = False
     strided = np.asfortranarray(X), X.repeat(2, axis=1)[:, ::2], y.repeat(2)[::2]
     for plain in X, y, *strided, X.astype("i2"), X.astype(">f4"):
-        np.testing.assert_array_equal(small_tree(plain, "euclidean", METHODS[method]), expected)
+        np.testing.assert_array_equal(
+            small_tree(plain, "euclidean", METHODS[method], None, False), expected
+        )
     with traced() as trace:
         fastclust.linkage(X, method)
     assert trace.ran == ["matrix"]
@@ -56,13 +58,19 @@ def test_an_unusual_value_anywhere_is_left_to_the_long_way(value):
         for at in range(y.size):
             changed = y.copy()
             changed.flat[at] = value
-            assert small_tree(changed, "euclidean", METHODS["ward"]) is None
+            assert small_tree(changed, "euclidean", METHODS["ward"], None, False) is None
 
 
 @pytest.mark.parametrize("y", [[], [1.0, 2.0], [1.0, -2.0, 3.0], [[1.0, 2.0]], [[], []]], ids=str)
 def test_faults_are_still_refused(y):
     with pytest.raises(ValueError):
         fastclust.linkage(np.array(y))
+
+
+@pytest.mark.parametrize("option", [{"workers": 0}, {"workers": np.array([1])}, {"ties": "all"}])
+def test_bad_options_are_still_refused(option):
+    with pytest.raises(ValueError, match=next(iter(option))):
+        fastclust.linkage(make("gaussian", 7, 3), **option)
 
 
 @given(seed=st.integers(0, 99), n=st.sampled_from([5, 1001, 5000]))

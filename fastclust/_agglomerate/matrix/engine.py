@@ -48,8 +48,9 @@ def matrix_merges(
 ) -> Floats:
     """SciPy's merges, each after its parts. Items may be clusters already, of the given sizes."""
     n, rule, is_single = source.n, method.rule, method.definition == NEAREST
-    if fits_square(n) and sizes is None:
+    if fits_square(n) and sizes is None and margin is IGNORE_TIES:
         data, start, _ = source.stored(job).view
+        data = np.ascontiguousarray(data, np.float64)
         return np.array(square_tree(data, start, rule, False)[:, :3])  # type: ignore[index]
     pool = 4 * n + 128 if is_single else pool_size(n)
     source = _fit_in_memory(source, 8 * pool, job) if n >= _ON_DEMAND_ROWS else source.stored(job)

@@ -20,14 +20,18 @@ from ..matrix.engine import matrix_merges
 from ..merges import name_items, number_joined
 from ..rules import FARTHEST, Method
 from ..stop import Stop
-from .clusters import Geometric, Members, new_members
-from .farthest import new_subtrees
+from .clusters import Geometric, new_members
+from .farthest import Subtrees, farthest_matrix, new_subtrees
 from .geometric import merge_centres
 from .means import mean_matrix
+from .survivors import MOST_STORED
 
-# Clusters. A mean reads every pair, and a round takes about 14 means for each cluster, one pair at
-# a time. From here one vectorised pass over all pairs is quicker.
-_MATRIX_UP_TO = 2500
+# A mean reads its pairs one at a time, and about 14 means are taken for each merge. So one
+# vectorised pass over all pairs takes over at this many clusters. If this share of the pairs is
+# joined sooner, as where one cluster takes in the others, it does so as soon as its matrix fits.
+_FEW_MEANS, _JOINED_SHARE = 2500, 0.002
+# Clusters. On a sphere, the boxes of larger ones prune little, so no pair should be searched twice.
+_FEW_FARTHEST = 64
 
 
 def bounded_merges(
@@ -42,10 +46,19 @@ def bounded_merges(
     members = new_subtrees(position) if farthest else new_members(source, method, sizes.copy(), own)
     centres = as_centres(position, Unit(squared=True))._replace(contents=Contents(own, members))
     search = Search(Geometric(method.rule, sizes, own, centres), job)
-    until = 1 if farthest else min(_MATRIX_UP_TO, n // 4 + 1)
-    merges, margin = merge_centres(search, method, 0.0, margin, job, stop, until)
-    if isinstance(members, Members) and len(live := search.items.item) > 1:
-        matrix = mean_matrix(source, members.weight, number_joined(merges, n), live, job)
+
+    def enough(clusters: int) -> bool:
+        if isinstance(members, Subtrees):
+            return clusters <= _FEW_FARTHEST
+        costly = members.joined[0] > _JOINED_SHARE * n * n / 2
+        return clusters <= (MOST_STORED if costly else min(_FEW_MEANS, n // 4))
+
+    merges, margin = merge_centres(search, method, 0.0, margin, job, stop, enough)
+    if len(live := search.items.item) > 1:
+        if isinstance(members, Subtrees):
+            matrix = farthest_matrix(members, live, job)
+        else:
+            matrix = mean_matrix(source, members.weight, number_joined(merges, n), live, job)
         last = matrix_merges(matrix, method, job, search.items.size, margin)
         merges = np.concatenate((merges, name_items(last, live)))
     return name_items(merges, order), margin

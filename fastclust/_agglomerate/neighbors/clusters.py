@@ -50,6 +50,7 @@ class Members(NamedTuple):
     weight: Floats  # by item, within its cluster
     following: Ints  # by item: the next in its cluster's ring
     variance: Floats
+    joined: Ints  # one value: the pairs of items that are in one cluster
 
     def for_thread(self) -> Members:
         return self
@@ -68,6 +69,7 @@ def new_members(source: Source, method: Method, size: Floats, item: Ints) -> Mem
         weight=np.ones(n),
         following=np.arange(n),
         variance=np.zeros(n),
+        joined=np.zeros(1, np.int64),
     )
 
 
@@ -119,6 +121,7 @@ def _join_centres(clusters: Geometric, kept: int, gone: int, height: float) -> N
     if definition == WARD:
         centres.inverse_mass[kept] = 0.5 / clusters.size[kept]
     elif definition == FARTHEST or (definition == MEAN and not centres.unit.squared):
+        # The variances are part of a mean of squared gaps, but no bound on a mean of gaps.
         gap = squared_gap(centres, kept, gone)
         centres.variance[kept] = _pooled(centres.variance, kept, gone, w, gap)
     move_centre(centres.position, centres.residual, kept, gone, w)
@@ -167,11 +170,14 @@ def _join_members(clusters: Members, kept: int, gone: int, height: float) -> Non
     gap = height * height * (0.5 / size[kept] + 0.5 / size[gone])
     clusters.variance[kept] = _pooled(clusters.variance, kept, gone, w, gap)
     size[kept] += size[gone]
+    pairs = 1
     for head, factor in ((kept, 1 - w), (gone, w)):
-        member = head
+        member, count = head, 0
         while True:
             clusters.weight[member] *= factor
-            member = following[member]
+            member, count = following[member], count + 1
             if member == head:
                 break
+        pairs *= count
+    clusters.joined[0] += pairs
     following[kept], following[gone] = following[gone], following[kept]

@@ -5,13 +5,17 @@ pair can be, so the search opens little more than one path down each subtree.
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from ..._distance.source import Source, condensed_starts
+from ..._distance.stored import Stored
 from ..._neighbors.centres import exact_score
-from ..._runtime.arrays import Floats, Ints
-from ..._runtime.jit import helper, subroutine, wide
+from ..._runtime.arrays import Floats, Ints, read_only
+from ..._runtime.jit import helper, kernel, subroutine, wide
+from ..._runtime.job import Job
 from ..._runtime.simd import maximum, minimum, sqrt
 from .clusters import height_between, join
 
@@ -98,3 +102,21 @@ def _join_subtrees(trees: Subtrees, kept: int, gone: int, height: float) -> None
         box[node, k, 0] = minimum(box[a, k, 0], box[b, k, 0])
         box[node, k, 1] = maximum(box[a, k, 1], box[b, k, 1])
     trees.root[kept], trees.made[0] = node, node + 1
+
+
+@kernel
+def _fill_row(trees: Subtrees, a: int, others: Ints, out: Floats) -> None:
+    for at in range(len(others)):
+        out[at] = height_between(trees, a, others[at])
+
+
+def _row_of_farthest(trees: Subtrees, live: Ints, a: int) -> Floats:
+    out = np.empty(len(live) - a - 1)
+    _fill_row(trees.for_thread(), live[a], live[a + 1 :], out)
+    return out
+
+
+def farthest_matrix(trees: Subtrees, live: Ints, job: Job) -> Source:
+    """The heights between the clusters of these items."""
+    rows = job.map("cluster distances", partial(_row_of_farthest, trees, live), range(len(live)))
+    return Stored(read_only(np.concatenate(rows)), condensed_starts(len(live)))

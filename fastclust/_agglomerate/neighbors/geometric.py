@@ -4,6 +4,7 @@ Each round searches the neighbours of all live clusters, then merges for as long
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -112,13 +113,13 @@ def merge_centres(
     margin: Margin,
     job: Job,
     stop: Stop,
-    until: int = 1,
+    enough: Callable[[int], bool] = lambda clusters: False,
 ) -> tuple[Floats, Margin]:
-    """Merge until the search has no more than this many clusters."""
+    """Merge until one cluster is left, or so few that the caller has had `enough`."""
     rounds: list[Floats] = []
     sizes = search.items.size
     has_hubs = method.definition == WARD and np.median(sizes) >= 2 * sizes.min()
-    while (n := len(search.items.size)) > until:
+    while (n := len(search.items.size)) > 1 and not (rounds and enough(n)):
         search.arrange(SHORT_LIST)
         k = SHORT_LIST if search.tree or (method.reducible and not has_hubs) else LONG_LIST
         ceiling = within = math.inf
@@ -129,7 +130,7 @@ def merge_centres(
         if not rounds:
             margin = cover_rounding(search, lists, error, margin)
         if method.reducible:
-            merges, live = _merge_reciprocal(search, lists, margin, ceiling, job)
+            merges, live = _merge_reciprocal(search, lists, margin, ceiling, enough, job)
         else:
             merges, live = _merge_closest(search, lists, margin, job)
         rounds.append(name_items(merges, search.items.item))
@@ -159,19 +160,28 @@ def _search_one(
 
 
 def _merge_reciprocal(
-    search: Search, lists: Lists, margin: Margin, ceiling: float, job: Job
+    search: Search,
+    lists: Lists,
+    margin: Margin,
+    ceiling: float,
+    enough: Callable[[int], bool],
+    job: Job,
 ) -> tuple[Floats, Ints]:
     clusters = search.items
     n, d = clusters.centres.position.shape
     chain, steps = reciprocal.new_chain(lists, True), SLICE // (lists.k * (d + 16))
     if clusters.centres.contents:  # then steps get dearer as clusters get fewer
         steps = min(steps, n // 16 + 16)
-    reciprocal.exhaust(clusters, lists, chain, margin, steps, job)
+
+    def halts() -> bool:
+        return enough(n - int(chain.state[reciprocal.DONE]))
+
+    reciprocal.exhaust(clusters, lists, chain, margin, steps, job, halts)
     live = reciprocal.survivors(chain, lists, ceiling)
-    if len(live) > max(n * (1 - (_POOR_ROUND if search.tree else _POOR_SWEEP)), 1):
+    if len(live) > max(n * (1 - (_POOR_ROUND if search.tree else _POOR_SWEEP)), 1) and not halts():
         lookup = new_lookup(clusters.centres, search.tree, job)
         goal = math.ceil(n * (_TREE_SHARE if search.tree else _SWEEP_SHARE))
-        _merge_by_searches(lookup, clusters, lists, chain, margin, steps, goal, job)
+        _merge_by_searches(lookup, clusters, lists, chain, margin, steps, goal, halts, job)
         live = reciprocal.survivors(chain, lists, ceiling)
     return chain.merges[: chain.state[reciprocal.DONE]], live
 
@@ -184,12 +194,13 @@ def _merge_by_searches(
     margin: Margin,
     steps: int,
     goal: int,
+    halts: Callable[[], bool],
     job: Job,
 ) -> None:
     """Search whenever the chain is stuck, until there have been `goal` searches and merges."""
     noted, searches, last = 0, 0, -1
     reciprocal.unstick(chain)
-    while min(searches, noted) < goal:
+    while min(searches, noted) < goal and not halts():
         job.check()
         tip = reciprocal.follow_lists(clusters, lists, chain, margin, True, steps)
         if tip == reciprocal.FOUND_TIE:

@@ -18,6 +18,7 @@ from ..._runtime.arrays import Floats, Ints, read_only
 from ..._runtime.elementary import sqrt_by_products
 from ..._runtime.jit import compile_quickly, kernel
 from ..._runtime.job import SLICE, Job, spans
+from ..._runtime.memory import require_memory
 from ..._runtime.simd import LANES, load, multiply_add, sqrt, total
 from .reduction import by_cluster
 
@@ -77,6 +78,12 @@ def mean_matrix(source: Source, weight: Floats, sets: Ints, live: Ints, job: Job
     points = Points(FusedSquares, _ENLARGED * np.where(varies, position, 0.0))
     start = np.append(0, (count + padding).cumsum())
     shared = _Clusters(points, np.insert(weight[order], ends, 0.0), start, count)
-    tasks = range(len(live) - 1)
-    rows = job.fan_out("cluster distances", _row_of_means, shared, tasks, points.pass_cost)
-    return Stored(read_only(np.concatenate(rows)), condensed_starts(len(live)))
+    m = len(live)
+    require_memory(4 * m * m, f"Clustering {source.n:,} rows, with a matrix of {m:,} clusters,")
+    out, first = np.empty(m * (m - 1) // 2), condensed_starts(m)
+
+    def keep(a: int, means: Floats) -> None:
+        out[first[a] + a + 1 : first[a] + m] = means
+
+    job.fan_out("cluster distances", _row_of_means, shared, range(m - 1), points.pass_cost, keep)
+    return Stored(read_only(out), first)

@@ -7,6 +7,7 @@ nothing below its limit is stuck, and is left for a later search.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -218,12 +219,20 @@ def follow_lists(
 
 
 def exhaust(
-    clusters: Any, lists: Lists, chain: Chain, margin: Margin, steps: int, job: Job
+    clusters: Any,
+    lists: Lists,
+    chain: Chain,
+    margin: Margin,
+    steps: int,
+    job: Job,
+    halts: Callable[[], bool] = bool,
 ) -> None:
-    """Make every merge that the lists prove."""
+    """Make every merge that the lists prove, unless the caller `halts` it first."""
     n = len(chain.parent)
 
     def advance() -> int:
+        if halts():
+            return n
         outcome = follow_lists(clusters, lists, chain, margin, False, steps)
         return {FOUND_TIE: -1, FINISHED: n}.get(outcome, int(chain.state[CURSOR]))
 

@@ -131,7 +131,7 @@ class _Rounds:
         within = min(ceiling, self.search.usual_height(4 * k))
         self.lists = self.search.all(k, None if joined is None else label, within)
         self.everyone, self.scratch = np.arange(n), np.empty(n, np.int64)
-        self.open = self.everyone  # the points whose lists may still lead outside
+        self.open = self.everyone  # each point whose list may still lead outside, once
         self.forest = _Forest(label, np.arange(n), np.empty(n), self.search.exact, all_ties)
         self.components, self.in_doubt = int(label.max()) + 1, True
 

@@ -28,7 +28,7 @@ from .clusters import Members, new_members
 from .reduction import cluster_lists, cluster_matrix
 
 _SAMPLE = 2000
-_MOST_STORED = 16_000  # survivors, whose matrix takes 1 GB; more are listed again first
+MOST_STORED = 16_000  # survivors, whose matrix takes 1 GB; more are listed again first
 # Survivors; more go through both passes again. At 20,000 x 10, 2,000 costs 5% more and 9,000 20%.
 _MATRIX_BELOW = 4500
 
@@ -103,12 +103,12 @@ def _refuse_early(source: Source, method: Method, stop: Stop, job: Job) -> None:
     # A sample says nothing of how many clusters would be done at a given height.
     if stop.height == math.inf and source.computed and n > 10 * _SAMPLE and 7 * n * n > available():
         sample = source.renumber(np.random.default_rng(0).choice(n, _SAMPLE, replace=False))[0]
-        sizes, most = np.ones(_SAMPLE), _MOST_STORED * _SAMPLE // n
+        sizes, most = np.ones(_SAMPLE), MOST_STORED * _SAMPLE // n
         found = _merge_from_lists(
             sample, method, sizes, IGNORE_TIES, math.inf, most, k, job.inner()
         )
         estimate = n * len(found[3]) // _SAMPLE
-        _require_room(n, max(estimate, min(_MOST_STORED, n // 3)))
+        _require_room(n, max(estimate, min(MOST_STORED, n // 3)))
 
 
 def survivor_merges(
@@ -120,7 +120,7 @@ def survivor_merges(
     while not found or source.n >= _MATRIX_BELOW:
         k = _list_length(source)
         arranged, members, chain, live = _merge_from_lists(
-            source, method, sizes, margin, stop.ceiling(found), _MOST_STORED, k, job
+            source, method, sizes, margin, stop.ceiling(found), MOST_STORED, k, job
         )
         if not source.computed and 4 * len(live) > 3 * source.n:
             break  # another matrix would cost more than it saves
