@@ -76,6 +76,7 @@ def _few_columns(rng: np.random.Generator) -> None:
     for X in even, even + 1e9, stalling, np.sort(even[:, :1], axis=0) ** 8:
         for method in "complete", "average", "ward":
             fastclust.linkage(X, method, ties="any")
+    fastclust.centroid(fastclust.pdist(rng.random((4000, 3))))
 
 
 def _other_kinds(rng: np.random.Generator) -> None:

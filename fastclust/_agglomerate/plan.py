@@ -10,6 +10,8 @@ break ties:
   matter: on tied or nearly tied distances and on several repeated rows ("spanning" only on more
   ties than a list holds), and where rounding leaves their lists too loose to be quick. Otherwise
   they never give up.
+- "recovered" finds the points behind stored distances, and is then "geometric". It also gives up if
+  they are not those of points in few dimensions.
 - "chain" merges from lists in SciPy's own order, which costs more searches. It follows SciPy
   through repeated rows, and gives up on other ties.
 - "sparse" merges along the edges of a graph in about linear time: the stored pairs of sparse
@@ -30,7 +32,15 @@ from .stop import Stop
 
 Ties = Literal["scipy", "any"]
 Engine = Literal[
-    "matrix", "spanning", "geometric", "bounded", "survivors", "chain", "sparse", "graph"
+    "matrix",
+    "spanning",
+    "geometric",
+    "recovered",
+    "bounded",
+    "survivors",
+    "chain",
+    "sparse",
+    "graph",
 ]
 
 # Rows. Above this, SciPy's order of ties could need gigabytes, and SciPy itself takes a minute.
@@ -44,6 +54,7 @@ SQUARE_BELOW = 400
 # at 5,000 x 3 and 11,000 x 5, and take twice as long at 40,000 x 8. Average needs twice the rows.
 BOUNDED_FROM = 750
 _BOUNDED_COLUMNS = 8
+RECOVER_FROM = 4_000  # rows; the matrix is level at 3,000 x 10, and twice as slow at 10,000
 _SPLIT_ABOVE = 24  # columns; with no more, the neighbour search may find a kd-tree quicker
 
 
@@ -82,8 +93,12 @@ def plan(
         first = Step("bounded", "in few columns, centres rule out all but a few neighbours")
     elif method.reducible:  # complete, average, weighted, ward.D, and Ward of stored distances
         first = Step("survivors", "mutually nearest clusters may merge in any order")
-    else:  # centroid and median of stored distances, and flexible
-        return (Step("matrix", "merges must come in order, and there are no centres", True),)
+    else:  # centroid and median without centres, and flexible
+        last = Step("matrix", "merges must come in order, and there are no centres", True)
+        if source.computed or not method.geometric or source.n < RECOVER_FROM:
+            return (last,)
+        reason = "Euclidean distances in few dimensions give back their points"
+        return Step("recovered", reason, not takes_any_ties(source.n, ties)), last
     if takes_any_ties(source.n, ties):
         return (first,)
     if source.discrete and first.engine != "spanning":

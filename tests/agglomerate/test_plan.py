@@ -41,7 +41,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::fastclust.ClusterWarning")
         (5000, Geometry.GAPS, "average", "any", "survivors"),
         (5000, Geometry.SQUARED_GAPS, "average", "any", "geometric"),
         (5000, Geometry.SQUARED_GAPS, "weighted", "any", "survivors"),
-        (5000, None, "centroid", "any", "matrix"),
+        (3999, None, "centroid", "any", "matrix"),
+        (4000, None, "centroid", "any", "recovered matrix"),
         (50_000, Geometry.GAPS, "flexible", "any", "matrix"),
     ],
 )
@@ -51,6 +52,7 @@ def test_the_plan(n, geometry, method, ties, engines):
 
 def planned(n, d, geometry, method, ties):
     source = SimpleNamespace(n=n, features=d, geometry=geometry, absent=None, discrete=False)
+    source.computed = geometry is not None
     return " ".join(step.engine for step in plan(source, METHODS[method], ties))
 
 

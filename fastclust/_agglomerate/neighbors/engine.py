@@ -4,6 +4,7 @@ import numpy as np
 
 from ..._distance.metrics.differences import Euclidean, SquaredEuclidean
 from ..._distance.points import Points
+from ..._distance.recover import recover_points
 from ..._distance.source import Geometry, Source
 from ..._neighbors.search import lists_last_bit
 from ..._runtime.arrays import Floats
@@ -21,6 +22,8 @@ from .ordered import ordered_chain_merges
 from .spanning import in_scipy_order, spanning_merges
 from .survivors import survivor_merges
 
+_LOOKS_TIED = "the first rows have tied neighbours"
+
 
 def neighbor_merges(
     step: Step, source: Source, method: Method, job: Job, stop: Stop, weights: Floats | None
@@ -30,9 +33,14 @@ def neighbor_merges(
         return sort_by_height(in_scipy_order(source, job))
     if step.engine == "chain":
         return ordered_chain_merges(source, method, job)
-    given = source
+    given, rounding = source, ROUNDING
     if step.engine == "spanning":
         source = _for_spanning(source)
+    if step.engine == "recovered":
+        if step.scipy_ties and looks_tied(source):
+            raise Fallback(_LOOKS_TIED)
+        source, error = recover_points(source, job)
+        rounding = ROUNDING._replace(absolute=16 * error)  # a height combines several distances
     if source.geometry is None:
         source = source.fused()
     # Copies of a row join it at height 0, and then act as one item of that size.
@@ -41,7 +49,7 @@ def neighbor_merges(
     if step.scipy_ties and len(copies) > 1:
         raise Fallback("several rows repeat, and their order depends on SciPy's whole run")
     if step.scipy_ties and looks_tied(source):
-        raise Fallback("the first rows have tied neighbours")
+        raise Fallback(_LOOKS_TIED)
     joins = np.column_stack((original[copies], copies, np.zeros(len(copies))))
     stop = stop._replace(merges=stop.merges - len(copies))
     if len(items) == 1 or stop.merges <= 0:
@@ -52,9 +60,9 @@ def neighbor_merges(
     if len(copies):
         sizes = np.bincount(original, sizes)[items]
 
-    margin = ROUNDING if step.scipy_ties else IGNORE_TIES
-    if step.engine in ("geometric", "bounded"):
-        engine = geometric_merges if step.engine == "geometric" else bounded_merges
+    margin = rounding if step.scipy_ties else IGNORE_TIES
+    if step.engine in ("geometric", "recovered", "bounded"):
+        engine = bounded_merges if step.engine == "bounded" else geometric_merges
         merges, margin = engine(source, items, method, sizes, margin, job, stop)
     else:
         source = source.renumber(items)[0] if len(copies) else source
@@ -68,11 +76,21 @@ def neighbor_merges(
         raise_to_parts(merges, np.zeros(len(items)))
     if len(copies):
         merges = np.concatenate((joins, name_items(merges, items)))
+    if step.engine == "recovered":
+        _restore_pairs(merges, given)
     if method.reducible:
         merges = sort_by_height(merges)
     if step.scipy_ties:
         require_clear_order(merges[:, 2], margin, settled=not method.reducible)
     return merges
+
+
+def _restore_pairs(merges: Floats, given: Source) -> None:
+    """Give each merge of two single items the very distance that the user gave."""
+    ends = merges[:, :2].astype(np.int64)
+    debuts = np.unique(ends, return_index=True)[1] // 2
+    rows = np.flatnonzero(np.bincount(debuts) == 2)
+    merges[rows, 2] = given.pairs(*np.ascontiguousarray(ends[rows].T))
 
 
 def _for_spanning(source: Source) -> Source:

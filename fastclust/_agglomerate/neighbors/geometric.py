@@ -95,7 +95,8 @@ def cover_rounding(search: Search, lists: Lists, error: float, margin: Margin) -
         search.tree = build_kdtree(search.items.centres) if had_tree else None
         return margin
     rounding = 2.0**-46 * (radius if centres.unit.squared else radius * radius)
-    return margin._replace(absolute=rounding + 2 * error) if watches_ties(margin) else margin
+    widened = margin._replace(absolute=margin.absolute + rounding + 2 * error)
+    return widened if watches_ties(margin) else margin
 
 
 def geometric_merges(
