@@ -60,6 +60,14 @@ def _flat(rng: np.random.Generator) -> None:
                 groups.predict(X[groups.medoids][:300])
             fastclust.linkage(X, "single", metric)
             fastclust.linkage(X, "average" if metric == "cosine" else "ward", metric)
+    fastclust.single(rng.normal(size=(3200, 64)))  # wide enough to be screened on principal axes
+
+
+def _single_precision(rng: np.random.Generator) -> None:
+    """Only so many distances are left in float32."""
+    y = fastclust.pdist(rng.random((5800, 3))).astype(np.float32)
+    for method in "single", "average", "centroid":
+        fastclust.linkage(y, method)
 
 
 def _graphs(X: Any) -> None:
@@ -90,10 +98,11 @@ def _other_kinds(rng: np.random.Generator) -> None:
     fastclust.pcoa(few)
     if importlib.util.find_spec("scipy"):
         sparse = importlib.import_module("scipy.sparse")
+        others = np.arange(1, len(X))
+        star = sparse.coo_array((X[1:, 0], (0 * others, others)), shape=(len(X), len(X)))
         for method in "single", "average":
             fastclust.linkage(sparse.csr_array(X * (X > 0.3)), method, "cosine", ties="any")
-            pairs = sparse.diags_array([X[1:, 0], X[2:, 1]], offsets=[1, 2])
-            fastclust.linkage(pairs, method, "precomputed", absent=1.0)
+            fastclust.linkage(star, method, "precomputed", absent=1.0)
 
 
 def _steps(metrics: Sequence[str]) -> Iterator[tuple[str, Callable[[], object]]]:
@@ -112,6 +121,7 @@ def _steps(metrics: Sequence[str]) -> Iterator[tuple[str, Callable[[], object]]]
     yield "few columns", partial(_few_columns, rng)
     yield "other kinds of data", partial(_other_kinds, rng)
     yield "flat clusters and repeated rows", partial(_flat, rng)
+    yield "distances in float32", partial(_single_precision, rng)
     yield "tied trees on two threads", lambda: fastclust.average(rng.integers(1, 4, (5000, 4)))
     yield "very large trees", lambda: fastclust.single(rng.random((100_001, 2)))
     if importlib.util.find_spec("sklearn"):

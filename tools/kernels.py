@@ -19,7 +19,7 @@ from fastclust._runtime.processors import SHIPPED
 
 # Their large trees are shipped, as well as those of Euclidean and cosine distance. Each adds about
 # 10 s to the build for each level.
-METRICS = "braycurtis", "cityblock", "correlation", "jaccard"
+METRICS = "braycurtis", "cityblock", "correlation", "jaccard", "sqeuclidean"
 
 
 def signatures_in_use():

@@ -32,7 +32,7 @@ class Points(Computed):
         exponent: int = 0,
         gaps: Gaps | None = None,
     ) -> None:
-        self.formula, self.rows = formula, read_only(rows)
+        self.formula, self.rows = formula, read_only(np.ascontiguousarray(rows))
         self.features = rows.shape[1] - formula.extra_column - (gaps.flags if gaps else 0)
         self.weights, self.constant, self.exponent, self.gaps = weights, constant, exponent, gaps
         self.n, self.incomplete = len(rows), gaps is not None

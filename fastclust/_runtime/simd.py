@@ -51,8 +51,16 @@ def repeat(builder: Any, value: Any, lanes: int) -> Any:
     return shuffle(builder, one, one, [0] * lanes)
 
 
+def _require_contiguous(array: Any) -> None:
+    """Kernels compile for any layout that they are given, but a vector ignores strides."""
+    if array.layout != "C":
+        raise TypeError(f"Vectors and windows need a C-contiguous array, not {array}.")
+
+
 def address(context: Any, builder: Any, kind: Any, array: Any, index: Any, lanes: int) -> Any:
     """A pointer to `lanes` consecutive elements, checked if NUMBA_BOUNDSCHECK is set."""
+    if lanes > 1:
+        _require_contiguous(kind)
     array = context.make_array(kind)(context, builder, array)
     pointer = cgutils.get_item_pointer(context, builder, kind, array, index)
     if context.enable_boundscheck:
@@ -290,6 +298,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 @intrinsic
 def window(_: Any, array: Any, start: Any, length: Any) -> Any:
     """array[start : start + length], without a slice's clamping or its compile time."""
+    _require_contiguous(array)
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         view = context.make_array(array)(context, builder, values[0])

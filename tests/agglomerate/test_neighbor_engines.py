@@ -16,7 +16,9 @@ from fastclust._agglomerate.margin import TIED
 from fastclust._agglomerate.neighbors import geometric, survivors
 from fastclust._distance.inputs import as_source
 from fastclust._neighbors.search import Search
+from fastclust._runtime.jit import kernel
 from fastclust._runtime.job import Job
+from fastclust._runtime.simd import load, total
 from fastclust.reference.strategies import AWKWARD, CONTINUOUS, WIDE, make
 from fastclust.reference.strategies import observations as tables
 from tests import naive
@@ -240,3 +242,20 @@ def test_ward_heights_add_up_to_the_sum_of_squares():
     X = make("gaussian", 200_000, 2)
     Z = fastclust.ward(X)
     assert (Z[:, 2] ** 2).sum() / 2 == pytest.approx(((X - X.mean(axis=0)) ** 2).sum(), rel=1e-12)
+
+
+@pytest.mark.parametrize("method", ["single", "average"])
+def test_mahalanobis_in_many_columns(method):
+    """Its whitened rows come from NumPy in Fortran order."""
+    X = make("gaussian", 2100, 30)
+    Z = fastclust.linkage(X, method, "mahalanobis", ties="any")
+    naive.assert_same_tree(Z, hierarchy.linkage(pdist(X, "mahalanobis"), method), 1e-10)
+
+
+def test_a_kernel_refuses_to_load_vectors_across_strides():
+    @kernel
+    def first_vector(rows):
+        return total(load(rows[0], 0))
+
+    with pytest.raises(TypeError, match="C-contiguous"):
+        first_vector(np.asfortranarray(np.ones((8, 8))))
