@@ -80,8 +80,9 @@ def square_root(inverse: Floats, d: int) -> Floats:
 
 def transform(rows: Floats, matrix: Floats) -> Floats:
     # Unlike BLAS, einsum treats every row alike, so equal rows stay exactly equal.
+    out = np.empty((len(rows), matrix.shape[1]))  # in C order, as kernels need
     blocks = spans(len(rows), 8 * SLICE // max(matrix.size, 1))
-    return np.concatenate([np.einsum("ij,jk->ik", rows[a:b], matrix) for a, b in blocks])
+    return np.concatenate([np.einsum("ij,jk->ik", rows[a:b], matrix) for a, b in blocks], out=out)
 
 
 def whiten(rows: Floats) -> Floats:

@@ -48,7 +48,7 @@ def matrix_merges(
 ) -> Floats:
     """SciPy's merges, each after its parts. Items may be clusters already, of the given sizes."""
     n, rule, is_single = source.n, method.rule, method.definition == NEAREST
-    if fits_square(n) and sizes is None and margin is IGNORE_TIES:
+    if fits_square(n) and sizes is None and margin is IGNORE_TIES and not job.progress:
         data, start, _ = source.stored(job).view
         data = np.ascontiguousarray(data, np.float64)
         return np.array(square_tree(data, start, rule, False)[:, :3])  # type: ignore[index]
