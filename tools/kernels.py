@@ -17,6 +17,7 @@ from numba.core.dispatcher import Dispatcher
 from fastclust import precompile
 from fastclust._runtime.processors import SHIPPED
 
+ROOT = Path(__file__).parent.parent
 # Their large trees are shipped, as well as those of Euclidean and cosine distance. Each adds about
 # 10 s to the build for each level.
 METRICS = "braycurtis", "cityblock", "correlation", "jaccard", "sqeuclidean"
@@ -48,8 +49,7 @@ def ship(signatures, folder):
             "FASTCLUST_CACHE_DIR": str(folder.resolve()),
         }
         command = [sys.executable, "-c", "import tools.kernels as k; k.compile_given()"]
-        root = Path(__file__).parent.parent
-        subprocess.run(command, input=pickle.dumps(signatures), env=variables, cwd=root, check=True)
+        subprocess.run(command, input=pickle.dumps(signatures), env=variables, cwd=ROOT, check=True)
 
     with ThreadPoolExecutor() as pool:
         list(pool.map(compile_for, SHIPPED))
@@ -57,6 +57,9 @@ def ship(signatures, folder):
         claim.unlink()
     if (found := len(list(folder.iterdir()))) != len(signatures) * len(SHIPPED):
         sys.exit(f"{folder} has {found} files, not {len(signatures)} for each level.")
+    for file in folder.iterdir():
+        if any(os.fsencode(path) in file.read_bytes() for path in (sys.prefix, ROOT)):
+            sys.exit(f"{file} holds a path of this machine, as a kernel does that can raise.")
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
+lazy from numba.np import arrayobj
 
 from .jit import helper, wide
 
@@ -310,6 +311,23 @@ def window(_: Any, array: Any, start: Any, length: Any) -> Any:
         return view._getvalue()
 
     return array(array, types.intp, types.intp), lower
+
+
+@intrinsic
+def reinterpret(_: Any, array: Any, kind: Any) -> Any:
+    """array.view(kind), without that method's errors, which would hold the path of Numba."""
+    _require_contiguous(array)
+    result = array.copy(dtype=kind.instance_type)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        old = context.make_array(array)(context, builder, values[0])
+        new, size = context.make_array(result)(context, builder), result.dtype.bitwidth // 8
+        length = builder.mul(old.nitems, old.nitems.type(array.dtype.bitwidth // 8 // size))
+        data = builder.bitcast(old.data, new.data.type)
+        arrayobj.populate_array(new, data, [length], [length.type(size)], size, None)
+        return new._getvalue()
+
+    return result(array, kind), lower
 
 
 @helper

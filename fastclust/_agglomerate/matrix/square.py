@@ -12,7 +12,18 @@ import numpy as np
 from ..._distance.checks import extremes
 from ..._runtime.arrays import Floats, Ints
 from ..._runtime.jit import as_helper, compile_quickly, direct, helper, kernel
-from ..._runtime.simd import LANES, filled, first_aligned, load, sqrt, store, total, where, window
+from ..._runtime.simd import (
+    LANES,
+    filled,
+    first_aligned,
+    load,
+    reinterpret,
+    sqrt,
+    store,
+    total,
+    where,
+    window,
+)
 from ..margin import IGNORE_TIES
 from ..merges import record, relabel
 from ..rules import CENTRES, METHODS, NEAREST, RECURRENCE, Rule
@@ -73,7 +84,7 @@ def _square_tree(
     n, room, first = len(start), room_for(len(start)), first_aligned(scratch)
     bounds, heap = window(scratch, first, 3 * room), window(scratch, first + 3 * room, 2 * room)
     ints, used = window(scratch, first + 5 * room, count_ints(n)), first + 5 * room + count_ints(n)
-    memory = ints.view(np.int64), window(scratch, used, len(scratch) - used), Z
+    memory = reinterpret(ints, np.int64), window(scratch, used, len(scratch) - used), Z
     for at in range(STATE):
         view_table(memory).state[at] = 0
     table = open_table(memory)
@@ -82,7 +93,7 @@ def _square_tree(
     if rule.definition == NEAREST:
         prim_steps(None, table, _ALL_STEPS)
     elif rule.definition in (CENTRES, RECURRENCE):
-        queue_steps(None, table, rule, heap.view(np.int64), bounds, _ALL_STEPS)
+        queue_steps(None, table, rule, reinterpret(heap, np.int64), bounds, _ALL_STEPS)
     else:
         chain_steps(None, table, rule, IGNORE_TIES, _ALL_STEPS)
     if rule.definition not in (CENTRES, RECURRENCE):
@@ -90,7 +101,7 @@ def _square_tree(
     if as_tree:
         for step in range(n - 1):
             Z[step, 2] *= Z[step, 2] if rule.as_squares else 1.0
-        _relabel(Z, heap.view(np.int32), False, Z)
+        _relabel(Z, reinterpret(heap, np.int32), False, Z)
     return True
 
 
