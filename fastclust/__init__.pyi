@@ -15,9 +15,9 @@ from ._agglomerate.shorthands import ward as ward
 from ._agglomerate.shorthands import weighted as weighted
 from ._analysis.bootstrap.support import bootstrap as bootstrap
 from ._analysis.choose_k import choose_k as choose_k
+from ._analysis.effect import pca_effect as pca_effect
 from ._analysis.silhouette import silhouette as silhouette
 from ._analysis.studies import compare_linkages as compare_linkages
-from ._analysis.studies import pca_effect as pca_effect
 from ._compare.concordance import goodman_kruskal_gamma as goodman_kruskal_gamma
 from ._compare.correlation import bakers_gamma as bakers_gamma
 from ._compare.correlation import tree_correlation as tree_correlation

@@ -55,7 +55,7 @@ def _factorise(source: Source) -> Floats:
         count = _MOST_DIMENSIONS
     if count == 0 or np.abs(left).max() > null:
         raise Fallback(_NOT_POINTS)
-    return np.ascontiguousarray(axes[:count].T)
+    return axes[:count].T
 
 
 @helper

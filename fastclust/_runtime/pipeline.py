@@ -2,7 +2,7 @@
 
 Numba optimises every function by itself, then again with what it calls, and makes machine code for
 each. A helper only ever runs as part of a kernel, so here it stays as it was lowered, and the
-kernel is optimised once as a whole. That halves the time spent in LLVM.
+kernel is optimised once as a whole. That saves about 40% of the time spent in LLVM.
 """
 
 from types import SimpleNamespace

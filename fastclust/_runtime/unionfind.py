@@ -3,8 +3,8 @@
 import numpy as np
 
 from .arrays import Ints
+from .atomics import replace
 from .jit import helper, kernel
-from .simd import replace
 
 
 @helper

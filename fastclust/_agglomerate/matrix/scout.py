@@ -14,8 +14,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ..._runtime.arrays import Ints
+from ..._runtime.atomics import poll, publish
 from ..._runtime.jit import kernel
-from ..._runtime.simd import poll, publish
 from .table import BATCH, SCOUTED, TICKET, Memory, view_table
 
 # Of a core, for the first thread. With less, it loses about as much as a scout can save.

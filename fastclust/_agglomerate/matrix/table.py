@@ -15,6 +15,7 @@ import numpy as np
 
 from ..._distance.views import View, move_column, read_row
 from ..._runtime.arrays import Floats, Ints
+from ..._runtime.atomics import poll, publish
 from ..._runtime.jit import helper
 from ..._runtime.simd import (
     LANES,
@@ -24,8 +25,6 @@ from ..._runtime.simd import (
     load,
     lowest,
     minimum,
-    poll,
-    publish,
     sqrt,
     store,
     where,

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..effect import LinkageEffect
 from ..silhouette import Silhouette
 from ..structure import only_splits_off
-from ..studies import LinkageComparison, LinkageEffect, best_usable
+from ..studies import LinkageComparison, best_usable
 from .study import Study
 
 

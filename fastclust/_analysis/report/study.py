@@ -21,16 +21,10 @@ from ..._tree.cuts import cutree
 from .. import sampled
 from ..cautions import cluster_sizes
 from ..choose_k import ChosenK, choose_k
+from ..effect import PCAEffect, pca_effect
 from ..silhouette import Silhouette, silhouette
 from ..structure import Structure, judge_structure
-from ..studies import (
-    LINKAGES,
-    LinkageComparison,
-    PCAEffect,
-    compare_linkages,
-    default_metrics,
-    pca_effect,
-)
+from ..studies import LINKAGES, LinkageComparison, compare_linkages, default_metrics
 from .clusters import (
     SEED,
     Match,

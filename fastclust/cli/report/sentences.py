@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator
 
+from ..._analysis.effect import LinkageEffect
 from ..._analysis.report import findings
 from ..._analysis.report.findings import Separation, Verdict
 from ..._analysis.report.profiles import Cluster
 from ..._analysis.report.study import Reason, Study
 from ..._analysis.structure import Structure, only_splits_off
-from ..._analysis.studies import LinkageEffect
 from .. import cautions, results
 from ..messages import count
 from .wording import distance, listed, proper, score
