@@ -6,14 +6,13 @@ left to the long way, which gives the same tree.
 """
 
 import logging
-import math
 from typing import Any
 
 import numpy as np
 
 from .._distance.metrics.differences import Euclidean
 from .._distance.scale import is_ordinary, measure_extent
-from .._distance.source import condensed_starts
+from .._distance.source import condensed_starts, items_with
 from .._distance.tile import transpose
 from .._distance.views import fill
 from .._runtime.arrays import Floats, Ints
@@ -54,8 +53,7 @@ def small_tree(y: Any, metric: Any, method: Method, workers: Any, progress: Any)
             return None
         y = y.astype(_FLOAT64)
     if y.ndim == 1 and metric in ("euclidean", "precomputed"):
-        n = math.isqrt(2 * len(y)) + 1
-        if n < 2 or n * (n - 1) != 2 * len(y) or not fits_square(n):
+        if (n := items_with(len(y))) < 2 or not fits_square(n):
             return None
         distances, start = y.ravel(), condensed_starts(n)
     elif y.ndim == 2 and metric == "euclidean":

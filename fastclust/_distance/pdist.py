@@ -1,6 +1,5 @@
 """`pdist`."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -15,7 +14,7 @@ from .metrics import MetricLike, Missing, canonical, prepare
 from .metrics.incomplete import too_little_in_common
 from .observations import as_observations, configure
 from .scale import restore
-from .source import condensed_starts
+from .source import condensed_starts, items_with
 
 
 def pdist(
@@ -107,12 +106,11 @@ def call_on_pairs(
 
 
 def rows_of_condensed(length: int) -> int:
-    n = math.isqrt(2 * length) + 1
     if length == 0:
         raise ValueError(
             "The number of observations cannot be determined on an empty distance matrix."
         )
-    if n * (n - 1) != 2 * length:
+    if not (n := items_with(length)):
         raise ValueError(
             f"Length n of condensed distance matrix 'y' must be a binomial coefficient, k(k-1)/2, "
             f"and {length} is not. To cluster single values, pass them as one column."

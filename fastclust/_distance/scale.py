@@ -134,6 +134,11 @@ def is_ordinary(least: float, half_spread: float) -> bool:
     return least > 1e-40 and half_spread < 1e40
 
 
+def without_constants(rows: Floats) -> Floats:
+    """The same differences, with 0 in each constant column, which scaling up could overflow."""
+    return np.where((rows != rows[0]).any(axis=0), rows, 0.0)
+
+
 def rescale(rows: Floats, extent: Extent, power: int) -> tuple[Floats, int]:
     """Rows whose differences are those of `rows` divided by 2 ** exponent, and that exponent."""
     if is_ordinary(*extent):  # the rest costs 5% of a small job
@@ -149,8 +154,7 @@ def rescale(rows: Floats, extent: Extent, power: int) -> tuple[Floats, int]:
             *(*map(Row, pair), gap, Row(i), Column(k), rows[i, k]),
         )
     if exponent:
-        varies = (rows != rows[0]).any(axis=0)  # a constant column could overflow
-        rows = np.ldexp(np.where(varies, rows, 0.0), -exponent)
+        rows = np.ldexp(without_constants(rows), -exponent)
     return rows, exponent
 
 

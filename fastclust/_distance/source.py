@@ -2,6 +2,7 @@
 
 import enum
 import functools
+import math
 from abc import ABC, abstractmethod
 from typing import Protocol
 
@@ -18,6 +19,12 @@ class Geometry(enum.Enum):
 
     GAPS = enum.auto()
     SQUARED_GAPS = enum.auto()
+
+
+def items_with(pairs: int) -> int:
+    """How many items have this many pairs, or 0 if no number has."""
+    n = math.isqrt(2 * pairs) + 1
+    return n if n * (n - 1) == 2 * pairs else 0
 
 
 @functools.lru_cache(4)

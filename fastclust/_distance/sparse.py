@@ -27,6 +27,10 @@ COSINE, JACCARD, MANHATTAN, EUCLIDEAN, SQUARED = range(5)
 _CLOSE = 0.125  # of the rows' own sums; a difference below this has lost three bits
 
 
+def no_direction(row: Any) -> DataError:
+    return DataError("Row {} is all zero, so its cosine distance is undefined.", Row(row))
+
+
 class _Index(NamedTuple):
     """By column that is in use: the rows that have it, rising, and their values."""
 
@@ -220,7 +224,7 @@ def sparse_points(table: SparseRows, kind: int, power: int) -> SparsePoints:
     size, counts = np.abs(table.value), np.diff(table.start)
     if kind == COSINE:
         for row in np.flatnonzero(counts == 0):
-            raise DataError("Row {} is all zero, so its cosine distance is undefined.", Row(row))
+            raise no_direction(row)
         shifts = np.frexp(np.maximum.reduceat(size, table.start[:-1]))[1].repeat(counts)
         return SparsePoints(kind, table.with_values(np.ldexp(table.value, -shifts)), 0, False)
     greatest = size.max() if len(size) else 1.0

@@ -12,7 +12,7 @@ from .._runtime.job import SLICE, spans
 from .._runtime.memory import require_memory
 from .._runtime.simd import window
 from .._runtime.sparse import is_sparse
-from .source import condensed_starts
+from .source import condensed_starts, items_with
 
 _STRIP = 64
 # Values are only moved, so any type can go as the integers of its size.
@@ -92,8 +92,7 @@ def squareform(
     if force.lower() == "tovector" and X.ndim != 2:
         raise ValueError("Forcing 'tovector' but input X is not a distance matrix.")
     if X.ndim == 1:
-        n = math.isqrt(2 * len(X)) + 1
-        if n * (n - 1) != 2 * len(X):
+        if not (n := items_with(len(X))):
             raise ValueError(
                 "Incompatible vector size. It must be a binomial coefficient n choose 2."
             )

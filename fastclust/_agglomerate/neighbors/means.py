@@ -10,6 +10,7 @@ import numpy as np
 
 from ..._distance.metrics.differences import FusedSquares
 from ..._distance.points import Points
+from ..._distance.scale import without_constants
 from ..._distance.source import Source, condensed_starts
 from ..._distance.stored import Stored
 from ..._distance.tile import split
@@ -74,8 +75,7 @@ def mean_matrix(source: Source, weight: Floats, sets: Ints, live: Ints, job: Job
     padding = -count % LANES
     ends = np.repeat(count.cumsum(), padding)
     position = source.embedding(np.insert(order, ends, order[ends - 1]))[0]
-    varies = (position != position[0]).any(axis=0)  # a constant column could overflow
-    points = Points(FusedSquares, _ENLARGED * np.where(varies, position, 0.0))
+    points = Points(FusedSquares, _ENLARGED * without_constants(position))
     start = np.append(0, (count + padding).cumsum())
     shared = _Clusters(points, np.insert(weight[order], ends, 0.0), start, count)
     m = len(live)

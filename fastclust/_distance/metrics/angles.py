@@ -13,7 +13,7 @@ from ..._runtime.simd import Vec, filled, lowest, maximum, minimum, multiply_add
 from ..points import Points
 from ..scale import Extent, rescale_each
 from ..source import Geometry
-from ..sparse import COSINE
+from ..sparse import COSINE, no_direction
 from ..tile import Tile, operands
 from ..views import PointsView
 from .incomplete import beside_commonest, judge_gaps
@@ -66,9 +66,7 @@ def _directions(rows: Floats, centre: bool, weights: Floats | None = None) -> tu
     each = read_only(np.ones(rows.shape[1])) if weights is None else weights
     _norms(read_only(rows), each, norms)
     if not norms.all():
-        raise DataError(
-            "Row {} is all zero, so its cosine distance is undefined.", Row(norms.argmin())
-        )
+        raise no_direction(norms.argmin())
     return rows, norms[:, None]
 
 
