@@ -43,16 +43,14 @@ def _factorise(source: Source) -> Floats:
 
     lengths, axes = squares(0), np.empty((_MOST_DIMENSIONS, source.n))
     left, null = lengths.copy(), _NULL * lengths.max()
-    for count in range(_MOST_DIMENSIONS):
-        if left[pivot := int(left.argmax())] <= null or left.min() < -null:
-            break
+    count = 0
+    while count < _MOST_DIMENSIONS and left[pivot := int(left.argmax())] > null >= -left.min():
         products = (lengths + lengths[pivot] - squares(pivot)) / 2
         for axis in axes[:count]:  # unlike BLAS, this keeps equal items exactly equal
             products -= axis * axis[pivot]
         axes[count] = products / math.sqrt(left[pivot])
         left -= axes[count] ** 2
-    else:
-        count = _MOST_DIMENSIONS
+        count += 1
     if count == 0 or np.abs(left).max() > null:
         raise Fallback(_NOT_POINTS)
     return axes[:count].T

@@ -19,6 +19,7 @@ from fastclust import reference
 from fastclust._agglomerate import plan
 from fastclust._agglomerate.matrix import engine, scout
 from fastclust._agglomerate.matrix.table import new_memory
+from fastclust._agglomerate.neighbors import bounded
 from fastclust._runtime import memory
 from fastclust.reference.strategies import CONTINUOUS, make
 from fastclust.reference.strategies import observations as tables
@@ -277,3 +278,11 @@ def test_the_rows_that_would_fit_do(monkeypatch, kind, d, options):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert rows > 1500 and peak < free
+
+
+def test_the_last_clusters_matrix_is_refused_before_the_pass_that_fills_it(monkeypatch):
+    monkeypatch.setattr(memory, "available", lambda: 40 << 20)
+    monkeypatch.setattr(bounded, "_JOINED_SHARE", 0)
+    monkeypatch.delattr(bounded, "mean_matrix")
+    with pytest.raises(MemoryError, match="6,000 rows, with a matrix of about"):
+        fastclust.linkage(make("gaussian", 6000, 2), "average")

@@ -70,3 +70,14 @@ def test_weights_act_as_copies(method):
     copies = hierarchy.linkage(X.repeat(weights, axis=0), method)
     assert not reasons
     np.testing.assert_allclose(Z[:, 2], copies[-199:, 2], rtol=1e-9)
+
+
+@pytest.mark.parametrize("copies", [1, 2, 3])
+def test_a_cut_at_a_given_distance_joins_its_rows_however_often_they_repeat(method, copies):
+    grid = 10.0 * np.random.default_rng(0).permutation(np.argwhere(np.ones((12, 9))))
+    y = pdist(np.concatenate([grid, np.add(grid, [1, 0])] * copies))
+    with traced(small_inputs_too=True) as trace, mock.patch.object(plan, "RECOVER_FROM", 0):
+        labels = fastclust.cluster(y, threshold=1, method=method).labels
+    assert trace.ran == ["recovered"]
+    assert (labels.reshape(-1, len(grid)) == labels[: len(grid)]).all()
+    assert len(set(labels)) == len(grid)

@@ -24,11 +24,11 @@ from .clusters import Geometric, new_members
 from .farthest import Subtrees, farthest_matrix, new_subtrees
 from .geometric import merge_centres
 from .means import mean_matrix
-from .survivors import MOST_STORED
+from .room import MOST_STORED, require_room
 
 # A mean reads its pairs one at a time, and about 14 means are taken for each merge. So one
 # vectorised pass over all pairs takes over at this many clusters. If this share of the pairs is
-# joined sooner, as where one cluster takes in the others, it does so as soon as its matrix fits.
+# joined sooner, as where one cluster takes in the others, it does so at MOST_STORED clusters.
 _FEW_MEANS, _JOINED_SHARE = 2500, 0.002
 # Clusters. On a sphere, the boxes of larger ones prune little, so no pair should be searched twice.
 _FEW_FARTHEST = 64
@@ -54,7 +54,9 @@ def bounded_merges(
         return clusters <= (MOST_STORED if costly else min(_FEW_MEANS, n // 4))
 
     merges, margin = merge_centres(search, method, 0.0, margin, job, stop, enough)
+    # These go on to the top even if there is a stop, and the caller drops the merges above it.
     if len(live := search.items.item) > 1:
+        require_room(n, len(live))
         if isinstance(members, Subtrees):
             matrix = farthest_matrix(members, live, job)
         else:

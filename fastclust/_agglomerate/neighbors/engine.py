@@ -7,7 +7,7 @@ from ..._distance.points import Points
 from ..._distance.recover import recover_points
 from ..._distance.source import Geometry, Source
 from ..._neighbors.search import lists_last_bit
-from ..._runtime.arrays import Floats
+from ..._runtime.arrays import Floats, Ints
 from ..._runtime.errors import Fallback
 from ..._runtime.job import Job
 from ..._runtime.rows import first_copies, split_copies
@@ -22,8 +22,6 @@ from .ordered import ordered_chain_merges
 from .spanning import in_scipy_order, spanning_merges
 from .survivors import survivor_merges
 
-_LOOKS_TIED = "the first rows have tied neighbours"
-
 
 def neighbor_merges(
     step: Step, source: Source, method: Method, job: Job, stop: Stop, weights: Floats | None
@@ -33,12 +31,12 @@ def neighbor_merges(
         return sort_by_height(in_scipy_order(source, job))
     if step.engine == "chain":
         return ordered_chain_merges(source, method, job)
+    if step.scipy_ties and looks_tied(source):
+        raise Fallback("the first rows have tied neighbours")
     given, rounding = source, ROUNDING
     if step.engine == "spanning":
         source = _for_spanning(source)
     if step.engine == "recovered":
-        if step.scipy_ties and looks_tied(source):
-            raise Fallback(_LOOKS_TIED)
         source, error = recover_points(source, job)
         rounding = ROUNDING._replace(absolute=16 * error)  # a height combines several distances
     if source.geometry is None:
@@ -48,8 +46,6 @@ def neighbor_merges(
     items, copies = split_copies(original)
     if step.scipy_ties and len(copies) > 1:
         raise Fallback("several rows repeat, and their order depends on SciPy's whole run")
-    if step.scipy_ties and looks_tied(source):
-        raise Fallback(_LOOKS_TIED)
     joins = np.column_stack((original[copies], copies, np.zeros(len(copies))))
     stop = stop._replace(merges=stop.merges - len(copies))
     if len(items) == 1 or stop.merges <= 0:
@@ -74,10 +70,10 @@ def neighbor_merges(
             merges = survivor_merges(source, method, sizes, margin, job, stop)
     if method.reducible and step.engine != "spanning":
         raise_to_parts(merges, np.zeros(len(items)))
+    if step.engine == "recovered":
+        _restore_pairs(merges, items, given)
     if len(copies):
         merges = np.concatenate((joins, name_items(merges, items)))
-    if step.engine == "recovered":
-        _restore_pairs(merges, given)
     if method.reducible:
         merges = sort_by_height(merges)
     if step.scipy_ties:
@@ -85,12 +81,15 @@ def neighbor_merges(
     return merges
 
 
-def _restore_pairs(merges: Floats, given: Source) -> None:
-    """Give each merge of two single items the very distance that the user gave."""
+def _restore_pairs(merges: Floats, items: Ints, given: Source) -> None:
+    """Give each merge of two items, with or without copies, the very distance that the user gave.
+
+    Such a merge is the first in which either of its ends appears.
+    """
     ends = merges[:, :2].astype(np.int64)
     debuts = np.unique(ends, return_index=True)[1] // 2
     rows = np.flatnonzero(np.bincount(debuts) == 2)
-    merges[rows, 2] = given.pairs(*np.ascontiguousarray(ends[rows].T))
+    merges[rows, 2] = given.pairs(items[ends[rows, 0]], items[ends[rows, 1]])
 
 
 def _for_spanning(source: Source) -> Source:

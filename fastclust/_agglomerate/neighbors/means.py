@@ -19,7 +19,6 @@ from ..._runtime.arrays import Floats, Ints, read_only
 from ..._runtime.elementary import sqrt_by_products
 from ..._runtime.jit import compile_quickly, kernel
 from ..._runtime.job import SLICE, Job, spans
-from ..._runtime.memory import require_memory
 from ..._runtime.simd import LANES, load, multiply_add, sqrt, total
 from .reduction import by_cluster
 
@@ -40,7 +39,11 @@ class _Clusters(NamedTuple):
 def _add_rows(
     points: PointsView, top: int, own: Floats, start: Ints, weight: Floats, means: Floats
 ) -> None:
-    """Add to each mean what the rows from `top` on give. Their `own` weights come in threes."""
+    """Add to each mean what the rows from `top` on give. Their `own` weights come in threes.
+
+    The last three may run past their cluster, with no weight. A tile's fourth row is never used, so
+    it is not computed.
+    """
     compile_quickly()
     for b in range(len(means)):
         mean = zero = load(weight, 0) * 0.0
@@ -79,7 +82,6 @@ def mean_matrix(source: Source, weight: Floats, sets: Ints, live: Ints, job: Job
     start = np.append(0, (count + padding).cumsum())
     shared = _Clusters(points, np.insert(weight[order], ends, 0.0), start, count)
     m = len(live)
-    require_memory(4 * m * m, f"Clustering {source.n:,} rows, with a matrix of {m:,} clusters,")
     out, first = np.empty(m * (m - 1) // 2), condensed_starts(m)
 
     def keep(a: int, means: Floats) -> None:

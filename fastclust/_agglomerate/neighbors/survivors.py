@@ -18,17 +18,16 @@ from ..._runtime.job import SLICE, Job
 from ..._runtime.memory import available, require_memory
 from ..._runtime.unionfind import number_sets
 from ..margin import IGNORE_TIES, Margin, watches_ties
-from ..matrix.engine import ADVICE, matrix_merges
-from ..matrix.table import pool_size
+from ..matrix.engine import matrix_merges
 from ..merges import name_items
 from ..rules import WARD, Method
 from ..stop import NEVER, Stop
 from . import reciprocal
 from .clusters import Members, new_members
 from .reduction import cluster_lists, cluster_matrix
+from .room import MOST_STORED, require_room
 
 _SAMPLE = 2000
-MOST_STORED = 16_000  # survivors, whose matrix takes 1 GB; more are listed again first
 # Survivors; more go through both passes again. At 20,000 x 10, 2,000 costs 5% more and 9,000 20%.
 _MATRIX_BELOW = 4500
 
@@ -85,17 +84,6 @@ def _merge_from_lists(
     return source, members, chain, live
 
 
-def _require_room(n: int, survivors: int) -> None:
-    """Refuse n rows whose survivors' matrix cannot fit.
-
-    Survivors are no fixed share of the rows, so the number that would fit assumes that all survive,
-    and that their matrix is still held while three quarters of them get the next one.
-    """
-    size = 4 * survivors**2 + 8 * pool_size(survivors)
-    purpose = f"Clustering {n:,} rows, with a matrix of about {survivors:,} clusters,"
-    require_memory(size, purpose, math.isqrt(size // 8), ADVICE)
-
-
 def _refuse_early(source: Source, method: Method, stop: Stop, job: Job) -> None:
     """If memory may run out, judge from a sample, before the long first pass."""
     n, k = source.n, _list_length(source)
@@ -108,7 +96,7 @@ def _refuse_early(source: Source, method: Method, stop: Stop, job: Job) -> None:
             sample, method, sizes, IGNORE_TIES, math.inf, most, k, job.inner()
         )
         estimate = n * len(found[3]) // _SAMPLE
-        _require_room(n, max(estimate, min(MOST_STORED, n // 3)))
+        require_room(n, max(estimate, min(MOST_STORED, n // 3)))
 
 
 def survivor_merges(
@@ -129,7 +117,7 @@ def survivor_merges(
         item, sizes = item[live], members.size[live]
         if len(live) <= 1:
             break
-        _require_room(n, len(live))
+        require_room(n, len(live))
         source = cluster_matrix(arranged, members, number_sets(chain.parent), live, job)
         method = dataclasses.replace(method, as_squares=False, of_points=False)  # it holds heights
         del arranged, members
