@@ -14,6 +14,8 @@ from .._runtime.jit import helper, kernel
 from .._runtime.simd import LANES, bits, first_bit, load, lowest, minimum
 from .centres import Unit, to_height
 
+LONGEST = 64  # entries, as a mask has one bit for each
+
 
 class Lists(NamedTuple):
     """Offers keep a list sorted by (value, neighbor), so their order does not matter."""
@@ -21,7 +23,7 @@ class Lists(NamedTuple):
     value: Floats  # k for each item: the height, or a lower bound on it; infinite if unused
     neighbor: Ints
     limit: Floats
-    k: int  # a multiple of LANES, at most 64
+    k: int  # a multiple of LANES, at most LONGEST
     wanted: int  # the limit falls to the value of this entry, counting from 1
 
     @property
@@ -144,3 +146,13 @@ def keep_longer(lists: Lists, fresh: Lists) -> None:
     for old, new in (lists.value, fresh.value), (lists.neighbor, fresh.neighbor):
         old.reshape(n, k)[items] = new.reshape(n, k)[items]
     lists.limit[items] = fresh.limit[items]
+
+
+def padded(lists: Lists, k: int) -> Lists:
+    """The same lists, with room for k entries each."""
+    if k == lists.k:
+        return lists
+    longer = new_lists(lists.n, k)._replace(limit=lists.limit)
+    for new, old in (longer.value, lists.value), (longer.neighbor, lists.neighbor):
+        new.reshape(-1, k)[:, : lists.k] = old.reshape(-1, lists.k)
+    return longer

@@ -10,8 +10,8 @@ from sklearn.utils import check_array
 
 from .._agglomerate.build import ordered_merges, source_for
 from .._agglomerate.graph.connect import MOST_JOINED, bridges, components
-from .._agglomerate.merges import sort_by_height, to_linkage
-from .._agglomerate.neighbors.spanning import prim_order
+from .._agglomerate.merges import to_linkage
+from .._agglomerate.neighbors.prim import prim_order
 from .._agglomerate.plan import Ties
 from .._agglomerate.rules import NEAREST, RECURRENCE, Method, as_method
 from .._agglomerate.weights import Weights, as_weights
@@ -68,7 +68,7 @@ def build(
         method.definition == NEAREST and getattr(metric, "name", metric) not in _SORTED_SINGLE
     )
     if keep_sides and not step.scipy_ties:  # scikit-learn's sides come from Prim's order
-        merges = sort_by_height(prim_order(merges, source.n))
+        merges = prim_order(merges, source.n)
     return to_linkage(merges, keep_sides), 1
 
 

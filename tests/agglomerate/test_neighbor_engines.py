@@ -121,11 +121,23 @@ def test_single_linkage_follows_scipy_through_ties(seed, metric):
     ],
 )
 def test_single_linkage_gives_up_where_ties_overflow_a_list(metric, reason):
-    simplex = np.eye(60) + 50
-    X = np.vstack([make("gaussian", 1500, 60), simplex])
+    simplex = np.eye(90) + 50
+    X = np.vstack([make("gaussian", 1500, 90), simplex])
     with traced(small_inputs_too=True) as trace:
         Z = fastclust.linkage(X if metric == "euclidean" else pdist(X))
     assert trace.reasons == [reason]
+    assert_as_scipy(Z, pdist(X), "single")
+
+
+@pytest.mark.skipif(not SAME_ROUNDING, reason="SciPy's ties depend on the processor")
+@pytest.mark.parametrize("stored", [False, True])
+@pytest.mark.parametrize(("sides", "d"), [(4, 5), (3, 7), (2, 40)])
+def test_single_linkage_lengthens_lists_that_ties_fill(sides, d, stored):
+    X = np.eye(d) if sides == 2 else np.argwhere(np.ones([sides] * d))
+    X = np.random.default_rng(0).permutation(np.vstack([X, make("gaussian", 99, d) + 50]))
+    with traced(small_inputs_too=True) as trace:
+        Z = fastclust.linkage(pdist(X) if stored else X)
+    assert trace.ran == ["spanning"]
     assert_as_scipy(Z, pdist(X), "single")
 
 

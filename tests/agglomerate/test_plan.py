@@ -108,7 +108,7 @@ def with_tie(X, *more):
         (with_tie(make("gaussian", 2100, 6)), "median", "two distances tie"),
         (with_tie(make("gaussian", 2100, 6)), "complete", "two distances tie"),
         (
-            np.tile(np.eye(50), (42, 1)) + np.arange(2100)[:, None] // 50,
+            np.tile(np.eye(70), (30, 1)) + np.arange(2100)[:, None] // 70,
             "single",
             "rounding hides",
         ),

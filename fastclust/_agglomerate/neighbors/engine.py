@@ -28,7 +28,7 @@ def neighbor_merges(
 ) -> Floats:
     """The merges in order."""
     if step.engine == "spanning" and step.scipy_ties:  # it follows SciPy through ties
-        return sort_by_height(in_scipy_order(source, job))
+        return in_scipy_order(source, job)
     if step.engine == "chain":
         return ordered_chain_merges(source, method, job)
     if step.scipy_ties and looks_tied(source):

@@ -6,26 +6,26 @@ minimum spanning tree, so Prim's algorithm on them alone takes the steps that Sc
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._distance.source import Source
 from ..._distance.views import View, distance
-from ..._neighbors.lists import Lists, keep_longer
-from ..._neighbors.search import Search
+from ..._neighbors.lists import LONGEST, Lists, keep_longer, padded
+from ..._neighbors.search import Search, lists_last_bit
 from ..._runtime.arrays import Floats, Ints
 from ..._runtime.errors import Fallback
 from ..._runtime.jit import helper, kernel, wide
 from ..._runtime.job import SLICE, Job, spans
 from ..._runtime.memory import require_memory
 from ..._runtime.rows import split_copies
-from ..._runtime.simd import minimum
+from ..._runtime.simd import LANES, minimum
 from ..._runtime.unionfind import find, number_sets
-from ..heap import Heap, change, new_heap, remove
 from ..margin import looks_tied
 from ..merges import name_items, record
 from ..stop import NEVER, Stop
+from .prim import prim_order
 
 _MOST_ROUNDS = 64  # on one set of lists; from 8 up the time is the same, and 2 adds a third
 _FORESIGHT = 1.25  # points search again if they would be in doubt were edges this much longer
@@ -120,20 +120,44 @@ def _link(
     return count
 
 
+def _length_for_ties(source: Source) -> int:
+    """The length that lists start with on tied data. They are lengthened if it is too little.
+
+    In few columns a second search is cheap: on rounded rows, 8 takes half the time of 32. Without a
+    geometry it is a whole pass, and on categories 16 takes 2.5 times as long as 32.
+    """
+    if source.geometry is None or source.features > 12:
+        return 32
+    return LANES if lists_last_bit(source) else 16
+
+
+def _longer(k: int) -> int:
+    return min(4 * k, LONGEST)
+
+
 class _Rounds:
     def __init__(
         self, source: Source, all_ties: bool, ceiling: float, joined: Ints | None, job: Job
     ) -> None:
         n, self.job = source.n, job
-        k = 32 if all_ties and looks_tied(source) else 8
+        k = _length_for_ties(source) if all_ties and looks_tied(source) else LANES
         self.search, self.order = Search.of_source(source, k, job, any_rounding=not all_ties)
         label = np.arange(n) if joined is None else joined[self.order]
         within = min(ceiling, self.search.usual_height(4 * k))
-        self.lists = self.search.all(k, None if joined is None else label, within)
+        self.lists = self.listed(k, None if joined is None else label, within)
         self.everyone, self.scratch = np.arange(n), np.empty(n, np.int64)
         self.open = self.everyone  # each point whose list may still lead outside, once
         self.forest = _Forest(label, np.arange(n), np.empty(n), self.search.exact, all_ties)
         self.components, self.in_doubt = int(label.max()) + 1, True
+
+    def listed(self, k: int, labels: Ints | None, within: Any) -> Lists:
+        """Fresh lists, longer than k if those would be too full of ties to prove anything."""
+        try:
+            return self.search.all(k, labels, within)
+        except Fallback:
+            if k == LONGEST:
+                raise
+        return self.listed(_longer(k), labels, within)
 
     def look(self, points: Ints, best: Floats) -> Ints:
         """Bring these points' exits up to date, and return those that have one."""
@@ -179,15 +203,18 @@ class _Rounds:
         self.components = int(numbers.max()) + 1
         return name_items(edges[:count], self.order)
 
-    def relist(self, ceiling: float) -> None:
+    def relist(self, ceiling: float, k: int) -> None:
         """Search again for the points that are in doubt, or that soon would be."""
-        best, lists = np.full(self.components, ceiling), self.lists
+        best = np.full(self.components, ceiling)
         self.look(self.open, best)
         asked = self.doubtful(self.everyone, best * _FORESIGHT)
-        within = np.zeros(lists.n)
+        within = np.zeros(self.lists.n)
         within[asked] = ceiling
+        self.lists = padded(self.lists, k)
         if len(asked):
-            keep_longer(lists, self.search.all(lists.k, self.forest.label, within))
+            fresh = self.listed(k, self.forest.label, within)
+            self.lists = padded(self.lists, fresh.k)
+            keep_longer(self.lists, fresh)
         self.forest.target[:] = self.open = self.everyone
 
 
@@ -209,15 +236,18 @@ def spanning_merges(
         if rounds.components == before and not rounds.in_doubt:
             break
         if all_ties and age == 1 and 4 * (before - rounds.components) < before - 1:
-            raise Fallback("more distances tie than a list holds")  # fresh lists proved little
-        if rounds.components == before or age == _MOST_ROUNDS:
-            rounds.relist(ceiling)
+            if rounds.lists.k == LONGEST:  # fresh lists proved little
+                raise Fallback("more distances tie than a list holds")
+            rounds.relist(ceiling, _longer(rounds.lists.k))
+            age = 0
+        elif rounds.components == before or age == _MOST_ROUNDS:
+            rounds.relist(ceiling, rounds.lists.k)
             age = 0
     return np.concatenate(found)
 
 
 def in_scipy_order(source: Source, job: Job) -> Floats:
-    """SciPy's merges, as it finds them. A copy of a row hangs from the first, and needs no list."""
+    """SciPy's merges, in order. A copy of a row hangs from the first, and needs no list."""
     original = source.first_copies()
     items, copies = split_copies(original)
     if not len(copies):
@@ -232,31 +262,3 @@ def in_scipy_order(source: Source, job: Job) -> Floats:
             raise Fallback("rounding puts a row nearer to another than to its copy")
         edges = np.concatenate((edges, between))
     return prim_order(edges, source.n)
-
-
-@kernel
-def _prim(start: Ints, other: Ints, key: Floats, heap: Heap, added: Ints, keys: Floats) -> None:
-    n = len(added)
-    for step in range(n):
-        point, count = heap.item[0], n - step
-        added[step], keys[step] = point, heap.key[0]
-        remove(heap, count, point)
-        heap.place[point] = -1
-        for edge in range(start[point], start[point + 1]):
-            at = heap.place[other[edge]]
-            if at >= 0 and key[edge] < heap.key[at]:
-                change(heap, count - 1, other[edge], key[edge])
-
-
-def prim_order(edges: Floats, n: int) -> Floats:
-    """SciPy's merges for a connected graph: (point added before, new point, its distance)."""
-    heights, rank = np.unique(edges[:, 2], return_inverse=True)
-    ends = edges[:, :2].astype(np.int64)
-    source, target = ends.ravel(), ends[:, ::-1].ravel()
-    order = source.argsort()
-    start, other = source[order].searchsorted(np.arange(n + 1)), target[order]
-    heap, added, keys = new_heap(n), np.empty(n, np.int64), np.empty(n)
-    heap.key[:], heap.key[0] = math.inf, 0.0
-    # Among equal distances the lowest point wins.
-    _prim(start, other, (rank[order // 2] * n + other).astype(np.float64), heap, added, keys)
-    return np.column_stack((added[:-1], added[1:], heights[keys[1:].astype(np.int64) // n]))
