@@ -200,7 +200,7 @@ def _walking_wins(centres: Centres, tree: KdTree, k: int) -> bool:
     n, d = centres.position.shape
     # Nanoseconds for each centre. A sweep makes more offers, as it meets pairs in a worse order.
     walking = _mean_visits(centres, tree) * (14 + 1.2 * d) * (k / LANES) ** 0.35
-    return walking < n * (0.07 + 0.007 * d) + 110 * k
+    return walking < n * (0.07 + 0.007 * d) + 2000 + 60 * k
 
 
 def _mostly_proven(lists: Lists, centres: Centres, labels: Ints | None, within: Any) -> bool:
