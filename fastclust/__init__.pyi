@@ -36,7 +36,7 @@ from ._distance.squareform import squareform as squareform
 from ._flat.cluster import cluster as cluster
 from ._flat.dynamic.cut import dynamic_cut as dynamic_cut
 from ._flat.fclusterdata import fclusterdata as fclusterdata
-from ._kmeans import kmeans as kmeans
+from ._kmeans.fit import kmeans as kmeans
 from ._patch import patch_scipy as patch_scipy
 from ._pca.columns import mahalanobis_outliers as mahalanobis_outliers
 from ._pca.columns import standardize as standardize

@@ -14,7 +14,7 @@ from .._diana import divide
 from .._distance.inputs import as_input, count_items, to_source
 from .._distance.metrics import METRICS, MetricLike, MetricParams, Missing, as_metric, has_gaps
 from .._distance.scale import extent_of
-from .._kmeans import best_labels, centre_rows, independent_streams
+from .._kmeans.fit import best_labels, centre_rows, independent_streams
 from .._pca.components import elbow, pca
 from .._runtime.arrays import FloatArray, Floats, IntArray, Ints, as_count, read_only
 from .._runtime.job import Job

@@ -8,7 +8,7 @@ import numpy as np
 from .._distance.inputs import to_source
 from .._distance.metrics import as_metric, configured, has_gaps
 from .._distance.source import Source
-from .._kmeans import centre_rows, summarise
+from .._kmeans.fit import centre_rows, summarise
 from .._runtime.arrays import Floats, Ints
 from .._runtime.job import Job, Span
 from .silhouette import cohesion

@@ -1,4 +1,4 @@
-"""k-means: greedy k-means++ starts (Arthur and Vassilvitskii 2007), then Hartigan's moves (1975).
+"""`kmeans`: Hartigan's moves (1975), from several starts.
 
 A point moves if that lowers the sum of squares, counting the shift of both centres. This escapes
 many of the optima that Lloyd's algorithm stops in, and never empties a cluster.
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._distance.scale import (
+from .._distance.scale import (
     extent_of,
     harmless_origin,
     rescale,
@@ -19,8 +19,8 @@ from ._distance.scale import (
     typical_row,
     without_underflow,
 )
-from ._distance.tile import operands, pack, split
-from ._runtime.arrays import (
+from .._distance.tile import pack
+from .._runtime.arrays import (
     FloatArray,
     Floats,
     IntArray,
@@ -30,11 +30,11 @@ from ._runtime.arrays import (
     read_only,
     require_table,
 )
-from ._runtime.jit import helper, kernel
-from ._runtime.job import SLICE, Job, spans
-from ._runtime.labels import recode
-from ._runtime.results import Names, Result, Table, names_of
-from ._runtime.simd import (
+from .._runtime.jit import helper, kernel
+from .._runtime.job import SLICE, Job, spans
+from .._runtime.labels import recode
+from .._runtime.results import Names, Result, Table, names_of
+from .._runtime.simd import (
     LANES,
     bits,
     filled,
@@ -42,11 +42,12 @@ from ._runtime.simd import (
     load,
     lowest,
     minimum,
-    multiply_add,
     store,
 )
+from .seeds import add_square, seed_labels, squared_gaps
 
 _SETTLED = 1e-5  # a start is judged once a pass gains less than this share of the sum of squares
+_SEEDED_TOGETHER = 8  # starts on one thread, which each need 8 bytes more for each row
 _JUMP_BUDGET = 1 << 18  # spent on moving single centres afresh, where a pass costs far less
 
 
@@ -100,42 +101,29 @@ class _Fit(NamedTuple):
 
 
 @helper
-def _squares(rows: Floats, tile: Any) -> Any:
-    value = filled(operands(rows, tile, 0)[0], 0.0)
-    for k in range(rows.shape[1]):
-        x, y = operands(rows, tile, k)
-        value = multiply_add(x - y, x - y, value)
-    return value
-
-
-@kernel
-def _try_seeds(rows: Floats, seeds: Floats, closest: Floats, out: Floats, span: Any) -> None:
-    """Each point's squared distance to its closest centre, were each of 8 seeds added."""
-    last = len(rows) - 1
-    for i in range(span[0], span[1], 4):
-        four = (i, min(i + 1, last), min(i + 2, last), min(i + 3, last))
-        parts = split(_squares(rows, (four, seeds, 0)))
-        for r in range(min(4, len(rows) - i)):
-            value = minimum(parts[r], closest[i + r])
-            store(out, (i + r + 1) * LANES, value)
-            store(out, 0, load(out, 0) + value)
-
-
-@kernel
-def _adopt(trials: Floats, choice: int, cluster: int, closest: Floats, labels: Ints) -> None:
-    for i in range(len(closest)):
-        value = trials[(i + 1) * LANES + choice]
-        labels[i] = cluster if value < closest[i] else labels[i]
-        closest[i] = value
-
-
-@helper
 def _rounding(row: Floats) -> float:
     """The squared distance that rounding in the centres near a row can amount to."""
     squares = 0.0
     for value in row:
         squares += (1e-14 * value) * (1e-14 * value)
     return squares
+
+
+@helper
+def _measure(rows: Floats, i: int, centers: Floats, out: Floats) -> None:
+    """A point's squared distance to each centre. Three panels at once keep the units busy."""
+    whole = len(centers) - len(centers) % 3
+    for panel in range(0, whole, 3):
+        a = b = c = filled(load(out, 0), 0.0)
+        for k in range(rows.shape[1]):
+            a = add_square(a, rows, (i, centers, panel), k)
+            b = add_square(b, rows, (i, centers, panel + 1), k)
+            c = add_square(c, rows, (i, centers, panel + 2), k)
+        store(out, panel * LANES, a)
+        store(out, (panel + 1) * LANES, b)
+        store(out, (panel + 2) * LANES, c)
+    for panel in range(whole, len(centers)):
+        store(out, panel * LANES, squared_gaps(rows, (i, centers, panel)))
 
 
 @kernel
@@ -147,8 +135,7 @@ def _move_points(rows: Floats, fit: _Fit, drift: Floats, costs: Floats, span: An
         fit.slack[i] -= drift[own]
         if fit.slack[i] > 0 or fit.size[own] == 1:
             continue
-        for panel in range(len(fit.centers)):
-            store(costs, panel * LANES, _squares(rows, (i, fit.centers, panel)))
+        _measure(rows, i, fit.centers, costs)
         leaving, costs[own] = costs[own] * fit.size[own] / (fit.size[own] - 1), math.inf
         other, best = own, math.inf
         for c in range(0, len(costs), LANES):
@@ -193,31 +180,6 @@ def summarise(rows: Floats, labels: Ints, k: int) -> tuple[Floats, Floats, Float
     return first + offset, size, wss
 
 
-def _seed(rows: Floats, k: int, rng: np.random.Generator, job: Job, kept: Any = ()) -> Ints:
-    """Labels by nearest seed. After the centres in `kept`, seeds are drawn by squared distance."""
-    n, d = rows.shape
-    closest, labels, trials = np.full(n, math.inf), np.zeros(n, np.int64), np.empty((n + 1) * LANES)
-    for cluster in range(k):
-        if cluster < len(kept):
-            seeds = kept[cluster : cluster + 1]
-        elif cluster == 0:
-            seeds = rows[rng.integers(n, size=1)]
-        else:
-            cumulative = closest.cumsum()
-            if cumulative[-1] == 0:
-                raise ValueError(f"k is {k}, but X has only {cluster} distinct rows.")
-            draws = 1 if len(kept) else min(2 + int(math.log(k)), LANES)
-            targets = rng.random(draws) * cumulative[-1]
-            seeds = rows[cumulative.searchsorted(targets, side="right")]
-        trials[:LANES] = 0.0
-        panels = pack(seeds)
-        for span in spans(n, SLICE // d // 4 * 4 + 4):
-            job.check()
-            _try_seeds(rows, panels, closest, trials, span)
-        _adopt(trials, int(trials[: len(seeds)].argmin()), cluster, closest, labels)
-    return labels
-
-
 def _refine(rows: Floats, labels: Ints, k: int, tolerance: float, job: Job) -> tuple[float, int]:
     """Improve `labels` in place. Returns the sum of squares and the number of passes."""
     centers, size, cluster_wss = summarise(rows, labels, k)
@@ -256,15 +218,19 @@ def best_labels(rows: Floats, k: int, n_init: int, rng: Any, job: Job) -> tuple[
     """The best partition found for centred rows, and the passes that it took."""
     tolerance = _SETTLED if len(rows) > 5000 else 0.0
 
-    def run(stream: np.random.Generator, kept: Any = ()) -> tuple[float, int, Ints]:
-        labels = _seed(rows, k, stream, job, kept)
+    def refine(labels: Ints) -> tuple[float, int, Ints]:
         return *_refine(rows, labels, k, tolerance, job), labels
 
     *streams, last = independent_streams(rng, n_init + 1)
-    starts = job.map("k-means", run, streams, threads=rows.size * k > 1 << 16)
+    threads = rows.size * k > 1 << 16
+    together = min(-(-n_init // job.workers), _SEEDED_TOGETHER) if threads else n_init
+    groups = [streams[slice(*span)] for span in spans(n_init, together)]
+    seeded = job.map("seeding", lambda group: seed_labels(rows, k, group, job), groups, threads)
+    starts = job.map("k-means", refine, [start for group in seeded for start in group], threads)
     wss, passes, labels = min(starts, key=lambda start: start[0])
     for jump in range(min(2 * k, _JUMP_BUDGET // (rows.size * k)) if k > 1 else 0):
-        trial = run(last, np.delete(summarise(rows, labels, k)[0], jump % k, axis=0))
+        kept = np.delete(summarise(rows, labels, k)[0], jump % k, axis=0)
+        trial = refine(seed_labels(rows, k, [last], job, kept)[0])
         if trial[0] < wss:
             wss, passes, labels = trial
     if tolerance:

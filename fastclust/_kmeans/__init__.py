@@ -1,0 +1,1 @@
+"""k-means: random starts, and the moves that improve them."""
