@@ -140,6 +140,24 @@ def test_squareform(n, dtype):
     np.testing.assert_array_equal(fastclust.squareform(matrix), condensed, strict=True)
 
 
+def test_squareform_on_threads():
+    condensed = np.random.default_rng(0).random(1603 * 1602 // 2)
+    matrix = fastclust.squareform(condensed, workers=3)
+    np.testing.assert_array_equal(matrix, distance.squareform(condensed))
+    np.testing.assert_array_equal(fastclust.squareform(matrix, workers=3), condensed)
+    matrix[-1, -2] += 1
+    with pytest.raises(ValueError, match="symmetric"):
+        fastclust.squareform(matrix, workers=3)
+
+
+@pytest.mark.parametrize("dtype", [">f8", "m8[s]", "U2", "S1", "S3", "f2"])
+def test_squareform_moves_any_type(dtype):
+    condensed = np.arange(1, 191).astype(dtype)
+    expected = np.zeros((20, 20), dtype)
+    expected[np.triu_indices(20, 1)] = expected.T[np.triu_indices(20, 1)] = condensed
+    np.testing.assert_array_equal(fastclust.squareform(condensed), expected)
+
+
 @pytest.mark.parametrize(
     ("X", "cause"), [([1, 2], "binomial"), ([[0, 1], [2, 0]], "symmetric"), (np.eye(2), "diagonal")]
 )
