@@ -13,7 +13,7 @@ break ties:
 - "recovered" finds the points behind stored distances, and is then "geometric". It also gives up if
   they are not those of points in few dimensions.
 - "chain" merges from lists in SciPy's own order, which costs more searches. It follows SciPy
-  through repeated rows, and gives up on other ties.
+  through repeated rows and ties, and gives up where too many clusters tie, or too large ones.
 - "sparse" merges along the edges of a graph in about linear time: the stored pairs of sparse
   distances, or the edges of a connectivity graph, where it gives up on ties to keep scikit-learn's.
 - "graph" takes scikit-learn's own steps along given edges.
@@ -105,7 +105,7 @@ def plan(
         return (Step("matrix", "the distances are sure to tie", True),)
     steps = [first._replace(scipy_ties=True)]
     if first.engine == "geometric" and method.reducible:
-        steps.append(Step("chain", "it takes SciPy's steps through repeated rows", True))
+        steps.append(Step("chain", "it takes SciPy's steps through ties", True))
     return *steps, Step("matrix", "it takes SciPy's own steps", True)
 
 

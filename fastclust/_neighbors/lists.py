@@ -148,11 +148,16 @@ def keep_longer(lists: Lists, fresh: Lists) -> None:
     lists.limit[items] = fresh.limit[items]
 
 
+def longer(k: int) -> int:
+    """The length to try when ties fill lists of k."""
+    return min(4 * k, LONGEST)
+
+
 def padded(lists: Lists, k: int) -> Lists:
     """The same lists, with room for k entries each."""
     if k == lists.k:
         return lists
-    longer = new_lists(lists.n, k)._replace(limit=lists.limit)
-    for new, old in (longer.value, lists.value), (longer.neighbor, lists.neighbor):
+    roomy = new_lists(lists.n, k)._replace(limit=lists.limit)
+    for new, old in (roomy.value, lists.value), (roomy.neighbor, lists.neighbor):
         new.reshape(-1, k)[:, : lists.k] = old.reshape(-1, lists.k)
-    return longer
+    return roomy

@@ -147,7 +147,8 @@ def test_one_tie_that_leaves_no_equal_heights_is_noticed(method, line):
     X = np.vstack([make("gaussian", 200, 3), np.outer(line, [1, 0, 0])])
     with traced(small_inputs_too=True) as trace:
         Z = fastclust.linkage(X, method)
-    assert set(trace.reasons) == {TIED} and trace.ran[-1] == "matrix"
+    assert set(trace.reasons) == {TIED}
+    assert trace.ran[-1] == ("chain" if method == "ward" else "matrix")
     assert_as_scipy(Z, pdist(X), method)
 
 

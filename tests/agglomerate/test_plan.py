@@ -88,7 +88,7 @@ def test_crossing_2000_rows(method, engine):
 
 def test_crossing_20000_rows():
     X = make("grid", 20_001, 12)
-    assert ran(X[1:], "ward")[1].ran == ["geometric", "chain", "matrix"]
+    assert ran(X[1:], "ward")[1].ran == ["geometric", "chain"]
     Z, trace = ran(X, "ward")
     assert trace.ran == ["geometric"]
     assert (Z[:, 2] ** 2).sum() / 2 == pytest.approx(len(X) * X.var(axis=0).sum(), rel=1e-12)
@@ -116,20 +116,13 @@ def with_tie(X, *more):
 )
 def test_each_fallback_says_why_and_any_ties_need_none(X, method, reason):
     Z, trace = ran(X, method)
-    assert trace.ran[-1] == "matrix" and reason in trace.reasons[0]
+    assert trace.ran[-1] == ("chain" if method == "ward" else "matrix")
+    assert reason in trace.reasons[0]
     if SAME_ROUNDING:
         assert_same_tree(Z, hierarchy.linkage(X, method))
     Z, trace = ran(X, method, ties="any")
     assert "matrix" not in trace.ran
     reference.check_linkage(Z, X, method)
-
-
-def test_the_chain_orders_equal_merges_of_two_rows():
-    X = with_tie(make("gaussian", 2100, 6))
-    Z, trace = ran(X, "ward")
-    assert trace.ran == ["geometric", "chain"]
-    if SAME_ROUNDING:
-        assert_same_tree(Z, hierarchy.ward(X))
 
 
 def test_the_other_ways_in_follow_the_plan():
@@ -139,7 +132,7 @@ def test_the_other_ways_in_follow_the_plan():
         AgglomerativeClustering(ties="any").fit(X)
         AgglomerativeClustering().fit(X)
         AgglomerativeClustering(connectivity=np.eye(9, k=1)).fit(X[:9])
-    assert trace.ran == ["geometric", "geometric", "geometric", "chain", "matrix", "graph"]
+    assert trace.ran == ["geometric", "geometric", "geometric", "chain", "graph"]
 
 
 def test_a_model_saved_before_ties_and_beta_still_fits():

@@ -90,9 +90,10 @@ def cover_rounding(search: Search, lists: Lists, error: float, margin: Margin) -
     # Under cosine distance the rows themselves are rounded, so residuals would add nothing.
     if not error and _needs_residuals(search.items, lists, radius):
         require_memory(3 * centres.position.nbytes, f"Clustering {centres.n:,} rows")
-        had_tree = search.tree is not None
+        had_tree, walked = search.tree is not None, search.walks
         search.update(Geometric.compensated)
         search.tree = build_kdtree(search.items.centres) if had_tree else None
+        search.walks = walked
         return margin
     rounding = 2.0**-46 * (radius if centres.unit.squared else radius * radius)
     widened = margin._replace(absolute=margin.absolute + rounding + 2 * error)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._neighbors.lists import Lists, clear, front, offer
+from ..._neighbors.lists import Lists, clear, front, longer, offer, padded
 from ..._runtime.arrays import Floats, Ints
 from ..._runtime.errors import Fallback
 from ..._runtime.jit import helper, kernel, wide
@@ -27,7 +27,7 @@ from .clusters import height_between, join, keeper_first
 
 DONE, DEPTH, CURSOR = range(3)
 FOUND_TIE, PAUSED, FINISHED = -1, -2, -3  # any other outcome is a cluster that needs a search
-_FREE, _IN_CHAIN, _STUCK = range(3)
+_FREE, IN_CHAIN, _STUCK = range(3)
 
 
 class Chain(NamedTuple):
@@ -85,22 +85,25 @@ def _proven_front(clusters: Any, lists: Lists, chain: Chain, a: int, cutoff: flo
 
 @helper
 def nearest_listed(
-    clusters: Any, lists: Lists, chain: Chain, margin: Margin, a: int
-) -> tuple[int, float, float, bool]:
-    """The nearest below a's limit, or -1; its height; up to where it would tie; and if it does."""
-    neighbor, height, cutoff, hidden = -1, math.inf, lists.limit[a], -1
-    # First the nearest; then, with that one hidden, any that ties with it.
-    for _attempt in range(1 + watches_ties(margin)):
+    clusters: Any, lists: Lists, chain: Chain, margin: Margin, a: int, most: int
+) -> tuple[int, float]:
+    """Find the nearest below a's limit, and those that tie with it, up to `most` in all.
+
+    Returns their number, and up to where they tie. They are in the first row of `chain.candidate`,
+    and their heights in that of `chain.values`.
+    """
+    count, cutoff = 0, lists.limit[a]
+    while count < most:
         entry = _proven_front(clusters, lists, chain, a, cutoff)
         if entry < 0:
             break
-        if hidden >= 0:
-            return neighbor, height, cutoff, True
-        hidden, neighbor, height = entry, wide(lists.neighbor[entry]), lists.value[entry]
-        cutoff, lists.value[entry] = tie_bound(margin, height), math.inf
-    if hidden >= 0:
-        lists.value[hidden] = height
-    return neighbor, height, cutoff, False
+        cutoff = cutoff if count else tie_bound(margin, lists.value[entry])
+        chain.candidate[0, count], chain.candidate[1, count] = lists.neighbor[entry], entry
+        chain.values[0, count], lists.value[entry] = lists.value[entry], math.inf  # hides it
+        count += 1
+    for at in range(count):
+        lists.value[chain.candidate[1, at]] = chain.values[0, at]
+    return count, cutoff
 
 
 @helper
@@ -187,13 +190,16 @@ def follow_lists(
                 start += 1
             if start == n or state[DONE] == n - 1:
                 return FINISHED
-            state[CURSOR], state[DEPTH], chain.status[start] = start, 1, _IN_CHAIN
+            state[CURSOR], state[DEPTH], chain.status[start] = start, 1, IN_CHAIN
             chain.links[0], chain.link_height[0] = start, math.inf
         depth = state[DEPTH]
         tip = chain.links[depth - 1]
-        neighbor, height, cutoff, tied = nearest_listed(clusters, lists, chain, margin, tip)
-        if tied:
+        count, cutoff = nearest_listed(
+            clusters, lists, chain, margin, tip, 1 + watches_ties(margin)
+        )
+        if count > 1:
             return FOUND_TIE
+        neighbor, height = (chain.candidate[0, 0], chain.values[0, 0]) if count else (-1, math.inf)
         if watches_ties(margin):
             proven = cutoff < lists.limit[tip]
         else:
@@ -204,13 +210,13 @@ def follow_lists(
         if (
             proven
             and depth > 1
-            and (chain.link_height[depth - 1] <= height or chain.status[neighbor] == _IN_CHAIN)
+            and (chain.link_height[depth - 1] <= height or chain.status[neighbor] == IN_CHAIN)
         ):
             merge(clusters, lists, chain, tip, chain.links[depth - 2])
             state[DEPTH] = depth - 2
         elif proven and chain.status[neighbor] == _FREE:
             chain.links[depth], chain.link_height[depth] = neighbor, height
-            state[DEPTH], chain.status[neighbor] = depth + 1, _IN_CHAIN
+            state[DEPTH], chain.status[neighbor] = depth + 1, IN_CHAIN
         else:
             for link in range(depth):
                 chain.status[chain.links[link]] = _STUCK
@@ -261,3 +267,10 @@ def relist(lists: Lists, chain: Chain, live: Ints, fresh: Lists) -> None:
         old.reshape(-1, lists.k)[live] = new.reshape(-1, lists.k)
     lists.limit[live] = fresh.limit[: len(live)]
     unstick(chain)
+
+
+def lengthen(lists: Lists, chain: Chain) -> tuple[Lists, Chain]:
+    """The same state, with longer lists."""
+    lists = padded(lists, longer(lists.k))
+    fresh = new_chain(lists, False)
+    return lists, chain._replace(known=fresh.known, candidate=fresh.candidate, values=fresh.values)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..._distance.source import Source
 from ..._distance.views import View, distance
-from ..._neighbors.lists import LONGEST, Lists, keep_longer, padded
+from ..._neighbors.lists import LONGEST, Lists, keep_longer, longer, padded
 from ..._neighbors.search import Search, lists_last_bit
 from ..._runtime.arrays import Floats, Ints
 from ..._runtime.errors import Fallback
@@ -131,10 +131,6 @@ def _length_for_ties(source: Source) -> int:
     return LANES if lists_last_bit(source) else 16
 
 
-def _longer(k: int) -> int:
-    return min(4 * k, LONGEST)
-
-
 class _Rounds:
     def __init__(
         self, source: Source, all_ties: bool, ceiling: float, joined: Ints | None, job: Job
@@ -157,7 +153,7 @@ class _Rounds:
         except Fallback:
             if k == LONGEST:
                 raise
-        return self.listed(_longer(k), labels, within)
+        return self.listed(longer(k), labels, within)
 
     def look(self, points: Ints, best: Floats) -> Ints:
         """Bring these points' exits up to date, and return those that have one."""
@@ -238,7 +234,7 @@ def spanning_merges(
         if all_ties and age == 1 and 4 * (before - rounds.components) < before - 1:
             if rounds.lists.k == LONGEST:  # fresh lists proved little
                 raise Fallback("more distances tie than a list holds")
-            rounds.relist(ceiling, _longer(rounds.lists.k))
+            rounds.relist(ceiling, longer(rounds.lists.k))
             age = 0
         elif rounds.components == before or age == _MOST_ROUNDS:
             rounds.relist(ceiling, rounds.lists.k)
