@@ -17,6 +17,7 @@ from .matrix.engine import matrix_merges
 from .merges import sort_by_height, to_linkage
 from .plan import GAVE_UP, RUNNING, Step, Ties, plan
 from .rules import Method
+from .small import small_tree
 from .stop import NEVER, Stop
 from .weights import Weights, weighed
 lazy from .graph.engine import graph_merges
@@ -35,6 +36,9 @@ def build_tree(
     weights: Weights | None = None,
 ) -> Floats:
     """The linkage matrix for what `as_input` returned."""
+    usual = weights is None and job.client is None and ties in ("scipy", "any")
+    if usual and (Z := small_tree(array, metric, method, None, job.progress)) is not None:
+        return Z
     source = source_for(method, array, metric, job, weights)
     return to_linkage(ordered_merges(source, method, ties, job, weights=weights)[0])
 

@@ -189,6 +189,4 @@ def hclust(
     [4.0, 8.0]
     """
     record = as_method(method).as_in_r()
-    if (Z := small_tree(d, "precomputed", record, workers, progress)) is not None:
-        return Z
     return build_tree(*as_input(d, "precomputed"), record, Job(workers, progress))

@@ -1,8 +1,8 @@
 """The short way to the tree of a few plain rows or distances.
 
 At 50 rows, the general checks and the plan take twice as long as the clustering. So an array that
-needs none of them goes straight to the kernels. Whatever is at all unusual, and so every fault, is
-left to the long way, which gives the same tree.
+needs none of them goes straight to the kernels. Whatever is at all unusual is left to the long way,
+which gives the same tree.
 """
 
 import logging
@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from .._distance.metrics import METRICS, prepare
 from .._distance.metrics.differences import Euclidean
 from .._distance.scale import is_ordinary, measure_extent
 from .._distance.source import condensed_starts, items_with
 from .._distance.tile import transpose
 from .._distance.views import fill
-from .._runtime.arrays import Floats, Ints
+from .._runtime.arrays import Floats, Ints, read_only
 from .._runtime.jit import as_helper, direct, kernel
 from .._runtime.simd import LANES
 from .matrix.square import square_tree
@@ -42,6 +43,21 @@ def _euclidean(rows: Floats, panels: Floats, start: Ints, out: Floats) -> bool:
 _call = direct(_euclidean, np.empty((0, 0)), np.empty((0, 0, 0)), np.arange(0), np.empty(0))
 
 
+def _measure(rows: Floats, metric: str, method: Method, start: Ints, out: Floats) -> bool:
+    """Find the condensed distances, unless they need scaling or the metric needs the long way."""
+    n, d = rows.shape
+    if metric == "euclidean":
+        return _call()(rows, np.zeros((-(-n // LANES), d, LANES)), start, out)
+    record = METRICS.get(metric)
+    if record is None or method.geometric or not record.in_one_space:
+        return False
+    points = prepare(read_only(rows), metric)
+    if points.exponent or points.may_fail():
+        return False
+    points.fill(0, 0, n, out, start, True)
+    return True
+
+
 def small_tree(y: Any, metric: Any, method: Method, workers: Any, progress: Any) -> Floats | None:
     """The linkage matrix, or None if this is no case for the short way."""
     if type(y) is not np.ndarray or type(metric) is not str or progress:
@@ -56,13 +72,12 @@ def small_tree(y: Any, metric: Any, method: Method, workers: Any, progress: Any)
         if (n := items_with(len(y))) < 2 or not fits_square(n):
             return None
         distances, start = y.ravel(), condensed_starts(n)
-    elif y.ndim == 2 and metric == "euclidean":
+    elif y.ndim == 2:
         n, d = y.shape
         if n < 2 or n == d or not (fits_square(n) and 0 < n * d <= _MOST_CELLS):
             return None
         distances, start = np.empty(n * (n - 1) // 2), condensed_starts(n)
-        panels = np.zeros((-(-n // LANES), d, LANES))
-        if not _call()(np.ascontiguousarray(y), panels, start, distances):
+        if not _measure(np.ascontiguousarray(y), metric, method, start, distances):
             return None
     else:
         return None

@@ -31,13 +31,13 @@ def _as_categorical(column: Any) -> Any:
 
 
 def _columns(table: Any) -> list[Any]:
-    if hasattr(table, "column_names"):  # an Arrow table
+    if hasattr(type(table), "column_names"):  # an Arrow table
         table = table.to_pandas()
-    if hasattr(table, "recordmask"):
+    if hasattr(type(table), "recordmask"):
         table = np.where(np.ma.getmaskarray(table), np.array(None), table.data.astype(object))
     if hasattr(table, "iloc") and table.ndim == 2:
         return [_as_categorical(table.iloc[:, j]) for j in range(table.shape[1])]
-    if hasattr(table, "get_columns"):
+    if hasattr(type(table), "get_columns"):
         return table.get_columns()
     # A list that mixes text with numbers would otherwise become all text.
     array = table if isinstance(table, np.ndarray) else np.array(table, object)

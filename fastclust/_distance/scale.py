@@ -169,8 +169,10 @@ def without_underflow(rows: Floats) -> Floats:
     return read_only(np.where(np.abs(rows) < _NEGLIGIBLE, 0.0, rows))
 
 
-def rescale_each(rows: Floats, axis: int) -> Floats:
+def rescale_each(rows: Floats, axis: int, extent: Extent | None = None) -> Floats:
     """Bring each row (axis 1) or column (axis 0) of extreme magnitude near 1."""
+    if extent and is_ordinary(*extent) and np.abs(rows[0]).max() < _SAFE:
+        return rows
     largest = np.maximum(rows.max(axis, keepdims=True), -rows.min(axis, keepdims=True))
     if largest.min() > 1 / _SAFE and largest.max() < _SAFE:
         return rows

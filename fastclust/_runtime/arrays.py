@@ -46,7 +46,7 @@ def as_floats(
 
 
 def _with_nan(values: Any) -> Any:
-    if hasattr(values, "recordmask"):
+    if hasattr(type(values), "recordmask"):
         return values.astype(np.float64).filled(np.nan)
     nullable = hasattr(values, "iloc") and np.asarray(values[:1]).dtype.hasobject
     return values.to_numpy(object, na_value=np.nan) if nullable else values
@@ -54,8 +54,10 @@ def _with_nan(values: Any) -> Any:
 
 def unpack_vectors(values: Any, name: str) -> Any:
     """A column of vectors, alone or as a frame's only one, as a table; anything else as it is."""
-    shape = getattr(values, "shape", (len(values),) if hasattr(values, "to_pylist") else ())
-    if shape[1:] == (1,) and hasattr(values, "columns") and not hasattr(values, "to_pylist"):
+    shape = getattr(values, "shape", (len(values),) if hasattr(type(values), "to_pylist") else ())
+    if len(shape) == 2 and shape[1] != 1:
+        return values
+    if shape[1:] == (1,) and hasattr(values, "columns") and not hasattr(type(values), "to_pylist"):
         column = values.iloc[:, 0] if hasattr(values, "iloc") else values.to_series()
         table = unpack_vectors(column, name)
         return values if table is column else table
@@ -80,13 +82,16 @@ def require_quantities(values: Any, name: str) -> None:
     """Refuse a frame's categories and dates, whose codes NumPy would pass off as measurements."""
     if isinstance(values, np.ndarray | list):
         return
-    if hasattr(values, "column_names"):  # an Arrow table
+    if hasattr(type(values), "column_names"):  # an Arrow table
         columns, kinds = values.column_names, values.schema.types
     elif hasattr(values, "columns"):
-        columns, kinds = values.columns, list(getattr(values, "dtypes", ()))
+        columns, kinds = values.columns, getattr(values, "dtypes", ())
+        kinds = kinds.tolist() if hasattr(kinds, "tolist") else list(kinds)
     else:
         columns, kinds = None, [getattr(values, "dtype", getattr(values, "type", None))]
     for kind in dict.fromkeys(kinds):
+        if isinstance(kind, np.dtype) and kind.kind in "biuf":  # printing its name is slow
+            continue
         yes_or_no = getattr(getattr(kind, "categories", None), "dtype", None) == "bool"
         if _NOT_QUANTITIES.match(str(kind)) and not yes_or_no:
             at = next(at for at, other in enumerate(kinds) if other is kind)
@@ -99,16 +104,17 @@ def require_quantities(values: Any, name: str) -> None:
 
 
 def _convert(values: Any, name: str, keep_float32: bool) -> Floats:
-    if hasattr(values, "toarray"):
+    if hasattr(type(values), "toarray"):
         raise ValueError(
             f"{name} is a sparse matrix, which this function does not take. If its rows are "
             "observations, make it dense. If it holds distances, give it to `linkage` or `cluster` "
             "with absent=, since an absent pair left at 0 would count as identical."
         )
-    if hasattr(values, "recordmask") and np.ma.is_masked(values):
+    if hasattr(type(values), "recordmask") and np.ma.is_masked(values):
         index = np.argwhere(np.ma.getmaskarray(values))[0]
         raise _error_at(f"{name} has a masked value", index, "; fill or drop it first.")
-    array = np.asarray(values)
+    # pandas gives the same array either way, but NumPy's way takes 30 times as long.
+    array = values.to_numpy() if hasattr(values, "iloc") else np.asarray(values)
     if array.dtype.kind == "c":
         raise ValueError(f"{name} holds complex numbers; only real numbers are supported.")
     if array.dtype.kind in "mMV":

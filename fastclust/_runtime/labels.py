@@ -47,7 +47,7 @@ def as_labels(labels: Any, name: str = "labels") -> Any:
     values = np.asarray(labels)
     if values.ndim != 1:
         raise ValueError(f"{name} must be one-dimensional.")
-    if hasattr(labels, "recordmask") and np.ma.is_masked(labels):
+    if hasattr(type(labels), "recordmask") and np.ma.is_masked(labels):
         raise ValueError(f"{name} has a missing value at position {labels.mask.argmax()}.")
     # Beside a string, NumPy turns 1 into "1" and NaN into "nan".
     if values.dtype.kind in "US" and isinstance(labels, list | tuple):

@@ -64,7 +64,7 @@ def places_in(distinct: Ints, values: Ints) -> tuple[Ints, Any]:
 
 
 def is_sparse(values: Any) -> bool:
-    return hasattr(values, "tocoo")
+    return hasattr(type(values), "tocoo")
 
 
 def entries_of(matrix: Any, name: str) -> tuple[Ints, Ints, Floats]:

@@ -3,6 +3,7 @@
 from unittest import mock
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,6 +14,7 @@ from fastclust._agglomerate import plan
 from fastclust._agglomerate.merges import sort_by_height
 from fastclust._agglomerate.rules import METHODS
 from fastclust._agglomerate.small import small_tree
+from fastclust._distance.metrics import METRICS, Values
 from fastclust.reference.strategies import AWKWARD, CONTINUOUS, make, observations
 from tests.engines import traced
 
@@ -34,6 +36,26 @@ def test_both_ways_give_the_same_bits(method, X):
         (fastclust.hclust, pdist(X)),
     ):
         np.testing.assert_array_equal(function(y, method), the_long_way(function, y, method))
+
+
+@pytest.mark.parametrize("metric", [name for name, m in METRICS.items() if m.in_one_space])
+@pytest.mark.parametrize("scale", [1, 1e-35, 1e35, 1e-200, 1e200])
+def test_both_ways_agree_under_every_metric(metric, scale):
+    X = np.abs(make("gaussian", 30, 12))
+    X = X > 0.6 if METRICS[metric].values is Values.BINARY else X * (X > 0.3) * scale
+    if metric == "sqeuclidean":
+        X = X**0.5
+    expected = the_long_way(fastclust.linkage, X, "average", metric)
+    for rows in X, pd.DataFrame(X):
+        np.testing.assert_array_equal(fastclust.linkage(rows, "average", metric), expected)
+    assert scale != 1 or small_tree(X, metric, METHODS["average"], None, False) is not None
+
+
+def test_columns_may_be_named_like_the_methods_of_other_tables():
+    names = ["tocoo", "toarray", "recordmask", "column_names", "to_pylist"]
+    X = make("gaussian", 9, len(names))
+    Z = fastclust.linkage(pd.DataFrame(X, columns=names))
+    np.testing.assert_array_equal(Z, fastclust.linkage(X))
 
 
 @pytest.mark.parametrize("n", [2, 7, 8, 9, 16, 17, 64, 65, 399])

@@ -52,16 +52,20 @@ def _norms(rows: Floats, weights: Floats, out: Floats) -> None:
         out[i] = math.sqrt(even + odd + last)
 
 
-def _directions(rows: Floats, centre: bool, weights: Floats | None = None) -> tuple[Floats, Floats]:
+def _directions(
+    rows: Floats, extent: Extent, centre: bool, weights: Floats | None
+) -> tuple[Floats, Floats]:
     """The rows whose angles give cosine distance (or, centred, correlation), and their lengths."""
-    rows = rescale_each(rows, axis=1)
+    rows = rescale_each(rows, 1, extent)
     if centre:
         counted = rows if weights is None else rows[:, weights > 0]
-        for row in np.flatnonzero(counted.min(axis=1) == counted.max(axis=1)):
-            raise DataError(
-                "Row {} is constant, so its correlation distance is undefined.", Row(row)
-            )
-        rows = rows - np.average(rows, axis=1, weights=weights, keepdims=True)
+        if not (varies := (counted != counted[:, :1]).any(axis=1)).all():
+            template = "Row {} is constant, so its correlation distance is undefined."
+            raise DataError(template, Row(varies.argmin()))
+        if weights is None:  # np.average's own arithmetic, in a third of its time
+            rows = rows - rows.sum(axis=1, keepdims=True) / rows.shape[1]
+        else:
+            rows = rows - np.average(rows, axis=1, weights=weights, keepdims=True)
     norms = np.empty(len(rows))
     each = read_only(np.ones(rows.shape[1])) if weights is None else weights
     _norms(read_only(rows), each, norms)
@@ -73,7 +77,7 @@ def _directions(rows: Floats, centre: bool, weights: Floats | None = None) -> tu
 def angular(centre: bool) -> Callable[..., Points]:
     def make(rows: Floats, extent: Extent, power: int, w: Any = None) -> Points:
         total_weight(w, rows)
-        return Points(Cosine, np.concatenate(_directions(rows, centre, w), axis=1), w)
+        return Points(Cosine, np.concatenate(_directions(rows, extent, centre, w), axis=1), w)
 
     return make
 

@@ -47,7 +47,7 @@ def _seuclidean(rows: Floats, extent: Extent, power: int, V: Any = None) -> Poin
     if V is None:
         for column in np.flatnonzero((rows == rows[0]).all(axis=0)):
             raise DataError("Column {} is constant, so seuclidean cannot scale it.", Column(column))
-        rows = rescale_each(rows, axis=0)
+        rows = rescale_each(rows, 0, extent)
         V = rows.var(axis=0, ddof=1)
     variances = per_column(V, "Variances", rows)
     if not variances.all():
