@@ -39,10 +39,12 @@ def _tree_functions(X: Any) -> None:
 
 
 def _large(metric: str, rng: np.random.Generator) -> None:
-    """Few and many columns, ties, a stalling line and a wide range each reach other kernels."""
+    """Few and many columns, ties, offsets, a stalling line and a wide range reach other kernels."""
     n = 3000
     lines = [np.column_stack((np.geomspace(top, 1, n), np.ones((n, 29)))) for top in (9, 1e30)]
-    for X in rng.random((n, 3)), rng.random((n, 30)), rng.integers(1, 4, (n, 4)), *lines:
+    tied = [rng.integers(1, 4, (n, d)) for d in (4, 30)]
+    far_out = [X + 1e6 for X in tied] if metric == "euclidean" else []
+    for X in rng.random((n, 3)), rng.random((n, 30)), *tied, *far_out, *lines:
         if metric in ("correlation", "mahalanobis", "seuclidean"):
             X = X + np.arange(X.shape[1]) / 8 + (X[0, -1] == 1) * rng.random(X.shape)
         y = fastclust.pdist(X) if metric == "precomputed" else X

@@ -91,13 +91,14 @@ def _flip_down(
     return row
 
 
-def _improve(tree: Tree, fixed: Tree, penalty: Floats) -> tuple[Tree, bool]:
-    n, layout = tree.n, lay_out(tree)
-    offset = np.arange(n) - lay_out(fixed).first[layout.order]
+def _improve(tree: Tree, layout: Layout, fixed: Layout, penalty: Floats) -> Tree:
+    """The same tree, if no flip helps."""
+    n = tree.n
+    offset = np.arange(n) - fixed.first[layout.order]
     start, flips, row = np.zeros(2 * n - 1, np.int64), np.empty(n - 1, np.bool_), n - 2
     while row >= 0:
         row = _flip_down(tree, layout, offset, penalty, start, flips, row)
-    return flip(tree, flips), bool(flips.any())
+    return flip(tree, flips) if flips.any() else tree
 
 
 def _follow(tree: Tree, fixed: Tree) -> Tree:
@@ -109,12 +110,14 @@ def _follow(tree: Tree, fixed: Tree) -> Tree:
 
 
 def _settle(first: Tree, second: Tree, penalty: Floats) -> tuple[Tree, Tree]:
-    changed = True
-    while changed:
-        first, one = _improve(first, second, penalty)
-        second, two = _improve(second, first, penalty)
-        changed = one or two
-    return first, second
+    trees, layouts, side, idle = [first, second], [lay_out(first), lay_out(second)], 0, 0
+    while idle < 2:
+        better = _improve(trees[side], layouts[side], layouts[1 - side], penalty)
+        idle = idle + 1 if better is trees[side] else 0
+        if not idle:
+            trees[side], layouts[side] = better, lay_out(better)
+        side = 1 - side
+    return trees[0], trees[1]
 
 
 def untangle(

@@ -150,7 +150,7 @@ def keep_longer(lists: Lists, fresh: Lists) -> None:
 
 def longer(k: int) -> int:
     """The length to try when ties fill lists of k."""
-    return min(4 * k, LONGEST)
+    return min(2 * k, LONGEST)
 
 
 def padded(lists: Lists, k: int) -> Lists:
