@@ -24,6 +24,7 @@ _KINDS = {
     "uniform": lambda n, d, rng: rng.random((n, d)),
     "patches": _patches,
     "tied": lambda n, d, rng: rng.integers(0, 5, (n, d)).astype(float),
+    "rounded": lambda n, d, rng: rng.normal(size=(n, d)).round(1),
     "binary": lambda n, d, rng: rng.random((n, d)) < 0.3,
     "counts": lambda n, d, rng: rng.poisson(rng.gamma(2, 2, d), (n, d)),
     "duplicates": lambda n, d, rng: rng.normal(size=(n // 20, d))[rng.integers(n // 20, size=n)],

@@ -137,6 +137,10 @@ def weights():
         tree, w = partial(fastclust.linkage, table("blobs", n, d), method), np.arange(n) % 5 + 1
         (_, unit), (_, seconds) = (best_of(7, partial(tree, sample_weight=x)) for x in (None, w))
         report(f"{method}, {n:,} x {d}, weighted, unchecked", seconds, unit, "unweighted", 1.2)
+    for sigma in 1, 2:
+        w = np.random.default_rng(0).lognormal(0, sigma, n)
+        seconds = best_of(3, partial(tree, sample_weight=w))[1]
+        report(f"the last, log-normal weights, sigma {sigma}", seconds, unit, "unweighted", 1.2)
 
 
 def gaps():

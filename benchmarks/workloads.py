@@ -188,6 +188,12 @@ def all_workloads():
     yield from linkages(
         "5,000 x 30, counts or duplicates", 1, ["counts", "duplicates"], 5000, 30, few, field
     )
+    yield from linkages("10,000 x 4, rounded", 2, ["rounded"], n, 4, few, field)
+    for metric in "cityblock", "cosine", "correlation", "mahalanobis":
+        group = "50 rows, other metrics"
+        for workload in linkages(group, 1, one, 50, 10, ["average"], field, metric=metric):
+            yield workload._replace(name=metric)
+    yield from linkages("50 rows, frame", 1, one, 50, 10, few, field, convert=pd.DataFrame)
     yield from linkages(
         "5,000 x 200, Jaccard", 1, ["binary"], 5000, 200, few[:2], field, metric="jaccard"
     )

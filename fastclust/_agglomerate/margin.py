@@ -44,9 +44,13 @@ def looks_tied(source: Source) -> bool:
     return int(np.count_nonzero(least[1:] <= tie_bound(ROUNDING, least[:-1]))) > 2
 
 
-def require_clear_order(heights: Floats, margin: Margin, settled: Any = False) -> None:
+def require_clear_order(heights: Floats, margin: Margin, settled: bool = False) -> None:
     """Sorting gives SciPy's order only if no heights are close, unless that is `settled`."""
-    if ((heights[1:] <= tie_bound(margin, heights[:-1])) & np.logical_not(settled)).any():
+    if not settled and (heights[1:] <= tie_bound(margin, heights[:-1])).any():
         raise Fallback(TIED)
+    require_clear_heights(heights, margin)
+
+
+def require_clear_heights(heights: Floats, margin: Margin) -> None:
     if margin.absolute > 1e-10 * heights.max():
         raise Fallback(ONLY_ROUNDING)

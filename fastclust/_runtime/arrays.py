@@ -55,7 +55,7 @@ def _with_nan(values: Any) -> Any:
 def unpack_vectors(values: Any, name: str) -> Any:
     """A column of vectors, alone or as a frame's only one, as a table; anything else as it is."""
     shape = getattr(values, "shape", (len(values),) if hasattr(type(values), "to_pylist") else ())
-    if len(shape) == 2 and shape[1] != 1:
+    if shape[1:] not in ((), (1,)):
         return values
     if shape[1:] == (1,) and hasattr(values, "columns") and not hasattr(type(values), "to_pylist"):
         column = values.iloc[:, 0] if hasattr(values, "iloc") else values.to_series()

@@ -64,20 +64,35 @@ def test_rounded_rows_and_counts_need_no_matrix(X, how):
     assert run(X, *how).ran == ["geometric", "chain"]
 
 
+@pytest.mark.parametrize(
+    ("seed", "values", "shape", "how"),
+    [(2, 12, (2000, 3), ("average", "sqeuclidean")), (0, 6, (3000, 4), ("ward",))],
+)
+def test_cuts_at_round_thresholds_are_scipys(seed, values, shape, how):
+    X = np.random.default_rng(seed).integers(1, values, size=shape)
+    with traced() as trace:
+        ours, theirs = fastclust.linkage(X, *how)[:, 2], hierarchy.linkage(X, *how)[:, 2]
+    assert trace.ran[-1] == "chain"
+    cuts = np.append(np.arange(5000) / 100, np.sqrt(np.arange(99)) if how == ("ward",) else [])
+    np.testing.assert_array_equal(
+        *(heights.searchsorted(cuts, "right") for heights in (ours, theirs))
+    )
+
+
 def test_lists_grow_until_they_hold_the_ties():
-    X = np.vstack([np.eye(40), make("gaussian", 50, 40)])
+    X = np.vstack([np.eye(40), make("gaussian", 500, 40)])
     assert run(X, "ward").ran == ["geometric", "chain"]
 
 
 def test_more_ties_than_any_list_holds_go_to_the_matrix():
     trace = run(np.vstack([np.eye(70), make("gaussian", 50, 70)]), "ward")
-    assert trace.ran[-1] == "matrix" and "too many clusters tie" in trace.reasons[-1]
+    assert trace.ran[-1] == "matrix" and "than a list holds" in trace.reasons[-1]
 
 
 def test_ties_that_cost_too_much_to_break_go_to_the_matrix(monkeypatch):
-    monkeypatch.setattr(history, "_MOST_PAIRS", 0)
+    monkeypatch.setattr(history, "_MOST_PAIRS", 5)
     trace = run(np.argwhere(np.ones((70, 70))), "ward")
-    assert trace.ran[-1] == "matrix" and "too large ones" in trace.reasons[-1]
+    assert trace.ran[-1] == "matrix" and "too large" in trace.reasons[-1]
 
 
 def test_multiples_beside_copies_go_to_the_matrix():

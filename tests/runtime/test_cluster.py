@@ -322,7 +322,7 @@ def test_a_worker_dies_mid_task(client):
     wait_until(lambda: len(client.nthreads()) == 3)
 
 
-def test_ctrl_c_stops_the_workers(client):
+def test_ctrl_c_stops_the_workers(client, hears_ctrl_c):
     X = make("gaussian", 600_000, 32)  # far more work than `wait_until` waits for
     watcher = when_busy(client, lambda: os.kill(os.getpid(), signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):

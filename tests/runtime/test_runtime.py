@@ -41,7 +41,7 @@ def test_threads_and_forks():
             np.testing.assert_array_equal(pool.map(fastclust.ward, tables), expected)
 
 
-def test_ctrl_c_ends_every_thread_before_the_work_is_done():
+def test_ctrl_c_ends_every_thread_before_the_work_is_done(hears_ctrl_c):
     started, threads = [], set(threading.enumerate())
 
     def task(index):

@@ -19,7 +19,10 @@ from ..._runtime.job import SLICE, Job
 from ..rules import Method, Rule, update
 
 MADE, WORK = range(2)
-_MOST_PAIRS = 1 / 16  # of n^2. Reading so many one at a time takes a fifth of a matrix's time.
+# Pairs of rows that may be read, for each row. Rounded data need under 10, and a full grid 50. At
+# 10,000 rows, reading this many one at a time takes a tenth of the matrix engine's usual time.
+_MOST_PAIRS = 150
+_LONGEST_WAIT = 16  # pauses' worth of pairs for one distance, during which Ctrl-C is not heard
 
 
 class History(NamedTuple):
@@ -44,7 +47,7 @@ def new_history(source: Source, method: Method) -> History:
         source=source.pair_view,
         rule=method.rule,
         state=np.array([n, 0]),
-        most_work=int(_MOST_PAIRS * n * n) + 100_000,
+        most_work=_MOST_PAIRS * n,
         pause=pause,
         node=np.arange(n),
         parts=np.empty((2 * n - 1, 2), np.int64),
@@ -68,7 +71,7 @@ def remember(h: History, x: int, y: int, height: float) -> None:
 def scipy_distance(h: History, first: int, second: int) -> float:
     """Between two nodes that were live at the same time. NaN if it would take too long."""
     n, calls, found = len(h.node), h.calls, h.found
-    depth, value, last = 0, 0.0, min(h.state[WORK] + 16 * h.pause, h.most_work)
+    depth, value, last = 0, 0.0, min(h.state[WORK] + _LONGEST_WAIT * h.pause, h.most_work)
     calls[0, 0], calls[0, 1], calls[0, 2] = max(first, second), min(first, second), 0
     while depth >= 0:
         later, other, asked = calls[depth, 0], calls[depth, 1], calls[depth, 2]

@@ -24,7 +24,7 @@ from ..._runtime.jit import helper, kernel, wide
 from ..._runtime.job import Job
 from ..._runtime.rows import split_copies
 from ..._runtime.unionfind import find
-from ..margin import ONLY_ROUNDING, ROUNDING, Margin, require_clear_order, tie_bound
+from ..margin import ONLY_ROUNDING, ROUNDING, Margin, require_clear_heights, tie_bound
 from ..merges import record, sort_by_height
 from ..rules import WARD, Method
 from .clusters import Geometric
@@ -47,8 +47,13 @@ from .reciprocal import (
 _SWEPT_LIST = 16  # 32 takes a quarter longer on tied rows
 _STEPS = 1000  # of which each may search every cluster
 _STALE = 0.7  # the share of a screen's clusters that are left when it is built again
-_GAVE_UP, _LIST_FULL = -1, -2
-_TOO_TIED = "too many clusters tie, or too large ones"
+_TOO_LARGE, _LIST_FULL, _LOOP = -1, -2, -3
+_REASONS = {
+    _TOO_LARGE: "the clusters that tie are too large",
+    _LIST_FULL: "more clusters tie than a list holds",
+    _LOOP: "rounding leads the chain back into itself",
+}
+_TYPED_DIGITS = 6  # of a threshold
 
 
 class _Rows(NamedTuple):
@@ -115,7 +120,7 @@ def _break_tie(chain: Chain, rows: _Rows, count: int) -> int:
 def _follow(
     clusters: Geometric, lists: Lists, chain: Chain, lookup: Any, rows: _Rows, margin: Margin
 ) -> int:
-    """Take some steps. Return the merges done so far, or _GAVE_UP or _LIST_FULL."""
+    """Take some steps. Return the merges done so far, or one of the _REASONS."""
     state, centres, history = chain.state, clusters.centres, rows.history
     pause = history.state[WORK] + history.pause
     for _ in range(_STEPS):
@@ -140,7 +145,7 @@ def _follow(
             rows.searches[0] = 0
             reached = chain.candidate[0, 0] if count == 1 else _break_tie(chain, rows, count)
             if reached < 0:
-                return _GAVE_UP
+                return _TOO_LARGE
         kept = gone = reached
         if rows.next_copy[rows.last[reached]] >= 0:
             if not _join_copy(clusters, lists, chain, rows, reached):
@@ -152,8 +157,8 @@ def _follow(
             kept, gone = wide(made[0]), wide(made[1])
             _write(rows, rows.last[kept], rows.last[gone], made[2], of_rows)
             rows.last[kept], state[DEPTH] = max(rows.last[kept], rows.last[gone]), depth - 2
-        elif chain.status[reached] == IN_CHAIN:  # only rounding could lead back into the chain
-            return _GAVE_UP
+        elif chain.status[reached] == IN_CHAIN:
+            return _LOOP
         else:
             chain.links[depth], chain.status[reached] = reached, IN_CHAIN
             state[DEPTH] = depth + 1
@@ -174,19 +179,31 @@ def _arrange_rows(original: Ints, firsts: Ints, history: History) -> _Rows:
     return _Rows(np.zeros(1, np.int64), slot[original], next_copy, firsts, copies, merges, history)
 
 
+def _near_round(values: Floats, margin: Margin) -> Any:
+    """Which values only rounding may part from a number of few digits."""
+    unit = 10.0 ** (np.ceil(np.log10(np.maximum(values, 1e-290))) - _TYPED_DIGITS)
+    return np.abs(values - np.round(values / unit) * unit) <= tie_bound(margin, values) - values
+
+
 def _in_order(rows: _Rows, margin: Margin, job: Job) -> Floats:
-    """The merges as SciPy sorts them, for which heights that nearly tie need its last bits."""
-    merges, exact = rows.merges, rows.history.height[len(rows.slot) :]
-    order = merges[:, 2].argsort()
-    close = np.flatnonzero(merges[order[1:], 2] <= tie_bound(margin, merges[order[:-1], 2]))
-    if not find_heights(
-        rows.history, len(rows.slot) + np.union1d(order[close], order[close + 1]), job
-    ):
-        raise Fallback(_TOO_TIED)
-    merges[:, 2] = np.where(np.isnan(exact), merges[:, 2], exact)
-    merges = sort_by_height(merges)
-    require_clear_order(merges[:, 2], margin, settled=True)
-    return merges
+    """The merges as SciPy sorts them, with its last bits wherever those can matter.
+
+    They do for heights that nearly tie. On rounded rows they also do for a height that lands on a
+    threshold that someone would type, such as 3 or the root of 2.
+    """
+    merges, n = rows.merges, len(rows.slot)
+    heights, exact = merges[:, 2], rows.history.height[n:]
+    require_clear_heights(heights, margin)
+    order = heights.argsort()
+    close = np.flatnonzero(heights[order[1:]] <= tie_bound(margin, heights[order[:-1]]))
+    needed = _near_round(heights, margin)
+    if rows.history.rule.definition == WARD:
+        needed |= _near_round(heights * heights, margin)
+    needed[order[close]] = needed[order[close + 1]] = True
+    if not find_heights(rows.history, n + np.flatnonzero(needed), job):
+        raise Fallback(_REASONS[_TOO_LARGE])
+    merges[:, 2] = np.where(np.isnan(exact), heights, exact)
+    return sort_by_height(merges)
 
 
 def ordered_chain_merges(source: Source, method: Method, job: Job) -> Floats:
@@ -215,8 +232,9 @@ def ordered_chain_merges(source: Source, method: Method, job: Job) -> Floats:
         if done == _LIST_FULL and lists.k < LONGEST:
             (lists, chain), rows.searches[0] = lengthen(lists, chain), 0
             return advance()
+        if done < 0:
+            raise Fallback(_REASONS[done])
         return done
 
-    if not job.resume("merging", source.n - 1, advance):
-        raise Fallback(_TOO_TIED)
+    job.resume("merging", source.n - 1, advance)
     return _in_order(rows, margin, job)
