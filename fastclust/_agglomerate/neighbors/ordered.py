@@ -28,7 +28,7 @@ from ..margin import ONLY_ROUNDING, ROUNDING, Margin, require_clear_heights, tie
 from ..merges import record, sort_by_height
 from ..rules import WARD, Method
 from .clusters import Geometric
-from .geometric import SHORT_LIST, cover_rounding, in_space
+from .geometric import LONG_LIST, SHORT_LIST, cover_rounding, in_space
 from .history import MADE, WORK, History, find_heights, new_history, remember, scipy_distance
 from .reciprocal import (
     CURSOR,
@@ -44,7 +44,9 @@ from .reciprocal import (
     survivors,
 )
 
-_SWEPT_LIST = 16  # 32 takes a quarter longer on tied rows
+# Columns. With no more, lists of 16 take four fifths of the time of longer ones on tied rows. On
+# embeddings a search is dearer, and the longer ones win.
+_NARROW = 128
 _STEPS = 1000  # of which each may search every cluster
 _STALE = 0.7  # the share of a screen's clusters that are left when it is built again
 _TOO_LARGE, _LIST_FULL, _LOOP = -1, -2, -3
@@ -213,7 +215,7 @@ def ordered_chain_merges(source: Source, method: Method, job: Job) -> Floats:
         raise Fallback(ONLY_ROUNDING)
     search, error = in_space(source, items, method, np.ones(len(items)), job)
     search.arrange(SHORT_LIST)
-    k = SHORT_LIST if search.walks else _SWEPT_LIST
+    k = SHORT_LIST if search.walks else 16 if source.features <= _NARROW else LONG_LIST
     lists = search.all(k, within=search.usual_height(2 * k))
     margin = cover_rounding(search, lists, error, ROUNDING)
     if error and len(items) < source.n and lists.value.min() <= margin.absolute:
