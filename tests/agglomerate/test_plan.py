@@ -125,6 +125,14 @@ def test_each_fallback_says_why_and_any_ties_need_none(X, method, reason):
     reference.check_linkage(Z, X, method)
 
 
+def test_the_chain_orders_equal_merges_of_two_rows():
+    X = with_tie(make("gaussian", 2100, 6))
+    Z, trace = ran(X, "ward")
+    assert trace.ran == ["geometric", "chain"]
+    if SAME_ROUNDING:
+        assert_same_tree(Z, hierarchy.ward(X))
+
+
 def test_the_other_ways_in_follow_the_plan():
     X = make("grid", 2100, 6)
     with traced() as trace:
